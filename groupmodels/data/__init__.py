@@ -1,0 +1,1 @@
+"""From whatever the user holds to sums over blocks of centred samples."""

@@ -1,0 +1,200 @@
+"""Centred samples, in the layout that the group acts on, and the rounding noise in them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import cast
+
+import numpy as np
+
+from groupmodels.data.labels import Labels
+from groupmodels.data.moments import Moments, scan
+from groupmodels.data.passes import Rows, add_all
+from groupmodels.data.reading import Dataset
+from groupmodels.numerics import linalg, stacks
+from groupmodels.numerics.linalg import EPS, Array
+
+CACHED_VALUES = 2**18
+"""Data up to this size is centred once and kept; more is centred block by block in each pass."""
+CONSTANT = 4
+"""Values that vary by at most this many times their rounding noise do not vary."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some centred samples, each divided by the square root of its mixing variable if it has one.
+
+    Attributes
+    ----------
+    stack
+        The samples, laid out as `groupmodels.numerics.stacks` describes.
+    weights
+        Their frequencies.
+    rows
+        The same samples as they were given.
+    """
+
+    stack: Array
+    weights: Array
+    rows: Rows
+
+
+def _batch(location: Array, shape: tuple[int, ...], rows: Rows) -> Batch:
+    stack = stacks.centre(rows.values, location, shape)
+    if rows.mixing is not None:
+        stack = stacks.scale(stack, rows.mixing**-0.5)
+    return Batch(stack, np.ones(len(rows)) if rows.weights is None else rows.weights, rows)
+
+
+def _on_batch[T](
+    function: Callable[[Batch], T], location: Array, shape: tuple[int, ...], rows: Rows
+) -> T:
+    return function(_batch(location, shape, rows))
+
+
+@dataclass(frozen=True)
+class Samples:
+    """The data as a solver sees it.
+
+    Attributes
+    ----------
+    location
+        The raveled point that is subtracted.
+    estimated
+        Whether it came from the data, which uses one sample up.
+    shape
+        The dimensions of the group's factors.
+    """
+
+    dataset: Dataset
+    rows: Rows
+    moments: Moments
+    location: Array
+    estimated: bool
+    shape: tuple[int, ...]
+
+    @cached_property
+    def count(self) -> float:
+        """The number of observations: the sum of the frequencies."""
+        return len(self.rows) if self.rows.weights is None else float(self.rows.weights.sum())
+
+    @cached_property
+    def n_rows(self) -> int:
+        """The number of rows of positive weight."""
+        weights = self.rows.weights
+        return len(self.rows) if weights is None else int(np.count_nonzero(weights))
+
+    @property
+    def at_mean(self) -> bool:
+        """Whether the location is the sample mean."""
+        return self.location is self.moments.mean
+
+    @property
+    def size(self) -> int:
+        """The number of values in one sample."""
+        return len(self.location)
+
+    @cached_property
+    def labels(self) -> Labels:
+        """The labels along each factor of the group."""
+        return self.dataset.labels.regrouped(self.shape)
+
+    @cached_property
+    def squares(self) -> Array:
+        """The sum of y y*, if the first pass formed it; otherwise its diagonal."""
+        return self.moments.about(self.location)
+
+    @cached_property
+    def spread(self) -> Array:
+        """The sum of squares of each entry, as a stack of one."""
+        return stacks.view(np.maximum(linalg.diagonal(self.squares).real, 0)[None], self.shape)
+
+    @cached_property
+    def noise(self) -> Array:
+        """The part of `spread` that rounding of the input could account for."""
+        total = self.dataset.eps**2 * self.moments.power + self.moments.mass * self._location_noise
+        return stacks.view(total[None], self.shape)
+
+    @cached_property
+    def constant(self) -> Array:
+        """Which entries are at the location in every sample, within rounding."""
+        return self.spread <= CONSTANT**2 * self.noise
+
+    @cached_property
+    def _location_noise(self) -> Array:
+        noise = EPS**2 * linalg.abs2(self.location)
+        if self.at_mean:
+            noise += self.dataset.eps**2 * self.moments.power / (self.moments.mass * self.n_rows)
+        elif self.estimated:
+            noise += self.dataset.eps**2 * linalg.abs2(self.location)
+        return noise
+
+    def noise_of(self, batch: Batch) -> Array:
+        """The squared rounding noise of each value in a batch."""
+        noise = self.dataset.eps**2 * linalg.abs2(batch.rows.values) + self._location_noise
+        noise = noise if batch.rows.mixing is None else noise / batch.rows.mixing[:, None]
+        return np.ascontiguousarray(stacks.view(noise, self.shape))
+
+    def total[T](self, function: Callable[[Batch], T]) -> T:
+        """The sum of a function over all batches.
+
+        Tuples add term by term, and lists join. With Dask the function runs on the workers, so
+        it should not hold on to the samples.
+        """
+        if self._cache:
+            return cast(T, add_all(map(function, self._cache)))
+        return self.rows.total(partial(_on_batch, function, self.location, self.shape))
+
+    @cached_property
+    def _cache(self) -> list[Batch]:
+        if not self.rows.in_memory or len(self.rows) * self.size > CACHED_VALUES:
+            return []
+        return [_batch(self.location, self.shape, rows) for rows in self.rows.blocks()]
+
+    def take(self, count: int) -> Batch:
+        """Up to ``count`` samples, spread evenly over the data, as one batch."""
+        if count >= self.n_rows and len(self._cache) == 1:
+            return self._cache[0]
+        count = min(count, self.n_rows)
+        chosen = np.arange(count) * self.n_rows // count
+        if self.rows.weights is not None:
+            chosen = np.flatnonzero(self.rows.weights)[chosen]
+        return _batch(self.location, self.shape, self.rows[chosen].loaded())
+
+    def moved_to(self, location: Array) -> "Samples":
+        """The same samples about another location."""
+        return replace(self, location=location)
+
+    def as_exact(self) -> "Samples":
+        """The same values, taken to be right to double precision."""
+        return replace(self, dataset=replace(self.dataset, eps=EPS))
+
+    def tamed(self, *, recentre: bool = False) -> "Samples":
+        """Samples with the same span, in which no outlier dominates.
+
+        Far samples are shrunk. With ``recentre``, an estimated location gives way to a central
+        sample, since an outlier drags the mean along.
+        """
+        typical = self.take(max(CACHED_VALUES // self.size, 5)).rows.values
+        middle = self.location
+        if recentre and self.estimated:
+            middle = np.median(linalg.as_real(typical), axis=0).view(typical.dtype)
+        deviations = np.abs(typical - middle)
+        unit = np.median(deviations, axis=0)
+        unit = np.where(unit > 0, unit, deviations.max(axis=0))
+        unit = np.where(unit > 0, unit, np.inf)
+        location = self.location
+        if recentre and self.estimated:
+            location = typical[(deviations / unit).max(axis=1).argmin()]
+        found = self.rows.total(partial(_distances, location, unit))
+        distance = np.ones(len(self.rows))
+        for positions, values in found:
+            distance[positions] = values
+        ordinary = np.median(distance[distance > 0]) if distance.any() else 1.0
+        rows = replace(self.rows, mixing=np.maximum(distance / (3 * ordinary), 1) ** 2)
+        moments = scan(self.dataset, rows)
+        return replace(self, rows=rows, moments=moments, location=location)
+
+
+def _distances(location: Array, unit: Array, rows: Rows) -> list[tuple[Array, Array]]:
+    return [(np.asarray(rows.positions), (np.abs(rows.values - location) / unit).max(axis=1))]

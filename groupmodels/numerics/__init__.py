@@ -1,0 +1,1 @@
+"""Linear algebra, special functions and threads. Nothing here knows about statistics."""

@@ -1,0 +1,189 @@
+"""Square matrices that act along one axis of an array.
+
+Every function takes a square matrix in one of two forms: as a 2-D array, or, if it is diagonal,
+as the 1-D array of its diagonal. That keeps a diagonal model linear in the dimension.
+"""
+
+from collections.abc import Callable
+from functools import reduce
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import lapack
+
+type Array = NDArray[Any]
+type Element = tuple[Array, ...]
+"""A group element, or a vector of the Lie algebra: one matrix per Kronecker factor."""
+
+EPS = float(np.finfo(float).eps)
+TINY = 1e-300
+"""Stands in for a squared length of zero in a divisor."""
+
+MAX_DENSE = 20_000
+"""The side of the largest dense matrix that is ever formed: 3.2 GB of doubles."""
+
+
+def require_dense(side: int, what: str, remedy: str) -> None:
+    """Refuse a square matrix that is too large to hold."""
+    if side > MAX_DENSE:
+        raise ValueError(
+            f"{what} would be a {side:,} x {side:,} matrix ({8e-9 * side**2:,.0f} GB); "
+            f"the limit is {MAX_DENSE:,} a side. {remedy}"
+        )
+
+
+def dense(matrix: Array) -> Array:
+    """The matrix as a 2-D array."""
+    return np.diag(matrix) if matrix.ndim == 1 else matrix
+
+
+def diagonal(matrix: Array) -> Array:
+    """The diagonal, as a 1-D array."""
+    return matrix if matrix.ndim == 1 else matrix.diagonal()
+
+
+def adjoint(matrix: Array) -> Array:
+    """The conjugate transpose."""
+    return matrix.conj().T
+
+
+def hermitian_part(matrix: Array) -> Array:
+    """(M + M*) / 2."""
+    return matrix.real if matrix.ndim == 1 else (matrix + adjoint(matrix)) / 2
+
+
+def shift(matrix: Array, amount: complex) -> Array:
+    """M + amount * I."""
+    if matrix.ndim == 1:
+        return matrix + amount
+    result = matrix.copy()
+    result.flat[:: len(matrix) + 1] += amount
+    return result
+
+
+def product(left: Array, right: Array) -> Array:
+    """The matrix product."""
+    if right.ndim == 1:
+        return left * right
+    return left[:, None] * right if left.ndim == 1 else left @ right
+
+
+def congruence(outer: Array, inner: Array) -> Array:
+    """G M G*."""
+    return product(product(outer, inner), adjoint(outer))
+
+
+def inverse(matrix: Array) -> Array:
+    """The matrix inverse."""
+    return 1 / matrix if matrix.ndim == 1 else np.linalg.inv(matrix)
+
+
+def log_abs_det(matrix: Array) -> float:
+    """Log |det M|."""
+    if matrix.ndim == 1:
+        return float(np.log(np.abs(matrix)).sum())
+    return float(np.linalg.slogdet(matrix)[1])
+
+
+def abs2(array: Array) -> Array:
+    """The squared modulus of each entry."""
+    return array.real**2 + array.imag**2 if array.dtype.kind == "c" else array * array
+
+
+def squared_norm(array: Array) -> float:
+    """The squared Frobenius norm."""
+    return float(np.vdot(array, array).real)
+
+
+def eigenvalues(hermitian: Array) -> Array:
+    """The eigenvalues, ascending."""
+    return np.sort(hermitian.real) if hermitian.ndim == 1 else np.linalg.eigvalsh(hermitian)
+
+
+def spectral(function: Callable[[Array], Array], hermitian: Array) -> Array:
+    """A function of a Hermitian matrix, through its eigenvalues."""
+    if hermitian.ndim == 1:
+        return function(hermitian.real)
+    values, vectors = np.linalg.eigh(hermitian)
+    return congruence(vectors, function(values))
+
+
+def inverse_cholesky(scatter: Array) -> Array:
+    """The lower triangular G with G S G* = I. Raises LinAlgError unless S is positive definite."""
+    if scatter.ndim == 1:
+        if not scatter.real.min() > 0:
+            raise np.linalg.LinAlgError("the scatter is not positive definite")
+        return scatter.real**-0.5
+    is_complex = scatter.dtype.kind == "c"
+    factor, failed = (lapack.zpotrf if is_complex else lapack.dpotrf)(scatter, lower=1)
+    if failed:
+        raise np.linalg.LinAlgError("the scatter is not positive definite")
+    result: Array = (lapack.ztrtri if is_complex else lapack.dtrtri)(factor, lower=1)[0]
+    return result
+
+
+def triangular(matrix: Array) -> Array:
+    """The lower triangular G with a positive diagonal and G* G = M* M."""
+    if matrix.ndim == 1:
+        return np.abs(matrix)
+    lower = np.linalg.qr(matrix[:, ::-1], mode="r")[::-1, ::-1]
+    return product(np.sign(lower.diagonal()).conj(), lower)
+
+
+def kron(matrices: Element) -> Array:
+    """The dense Kronecker product."""
+    require_dense(prod(map(len, matrices)), "The result", "Work with the factors instead.")
+    return reduce(np.kron, map(dense, matrices))
+
+
+def outer_sum(vectors: Element) -> Array:
+    """The array with entries v0[i] + v1[j] + ..."""
+    return reduce(np.add.outer, vectors)
+
+
+def apply(matrix: Array, array: Array, axis: int) -> Array:
+    """Multiply every fibre of ``array`` along ``axis`` by the matrix."""
+    size, after = array.shape[axis], prod(array.shape[axis:][1:])
+    result: Array
+    if matrix.ndim == 1:
+        result = array.reshape(-1, size, after) * matrix[:, None]
+    elif after == 1:
+        result = array.reshape(-1, size) @ matrix.T
+    else:
+        result = matrix @ array.reshape(-1, size, after)
+    return result.reshape(array.shape)
+
+
+def contract(left: Array, right: Array, axis: int, *, only_diagonal: bool = False) -> Array:
+    """Sum the outer products l r* of matching fibres along ``axis``."""
+    size, after = left.shape[axis], prod(left.shape[axis:][1:])
+    left, right = left.reshape(-1, size, after), right.reshape(-1, size, after).conj()
+    result: Array
+    if only_diagonal:
+        result = np.einsum("aib,aib->i", left, right)
+    elif after == 1:
+        result = left[..., 0].T @ right[..., 0]
+    elif len(left) == 1:
+        result = left[0] @ right[0].T
+    elif after >= size:
+        result = (left @ right.mT).sum(axis=0)
+    else:
+        result = np.tensordot(left, right, ([0, 2], [0, 2]))
+    return result
+
+
+def orthonormal_rows(rows: Array, tolerance: float = 1e-9) -> Array:
+    """An orthonormal basis for the span of arrays stacked on axis 0, each of norm about 1 or 0."""
+    flat = rows.reshape(len(rows), prod(rows.shape[1:]))
+    _, values, basis = np.linalg.svd(flat, full_matrices=False)
+    result: Array = basis[values > tolerance].reshape(-1, *rows.shape[1:])
+    return result
+
+
+def as_real(array: Array) -> Array:
+    """Complex entries as pairs of reals along the last axis; a real array as it is."""
+    if array.dtype.kind != "c":
+        return array
+    return np.ascontiguousarray(array).view(array.real.dtype)
