@@ -1,0 +1,1 @@
+"""From a question and its data to an estimate with a verdict."""

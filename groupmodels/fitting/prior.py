@@ -1,0 +1,119 @@
+"""The shrinkage prior, and the choice of its strength."""
+
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Literal
+
+import numpy as np
+
+from groupmodels.data.reading import Dataset
+from groupmodels.fitting.joint import optimize, robustly_centred
+from groupmodels.numerics.linalg import Element
+from groupmodels.orbits.penalty import Penalty
+from groupmodels.orbits.units import equalize, fit_variances
+from groupmodels.problem import Problem
+from groupmodels.question import Question
+
+TARGET_SWEEPS = 30
+FOLDS = 5
+STRENGTHS = np.geomspace(100, 1e-4, 13)
+"""The candidates for ``"auto"``, as multiples of the number of observations."""
+
+
+@dataclass(frozen=True)
+class Shrinkage:
+    """A prior that pulls the scatter towards a diagonal one, worth ``strength`` observations.
+
+    The target T has the data's own variances, as nearly as the group's diagonal elements can
+    match them, so the estimate follows the units of each column where the group does. A constant
+    column takes the geometric mean of the others' variances. For the Gaussian under the general
+    group, the mode is ``(N S + strength * diag(S)) / (N + strength)``.
+
+    The mode is relative to the group's invariant measure. It exists and is unique, unless all the
+    data is constant or a row is at a pole of the density.
+
+    Parameters
+    ----------
+    strength
+        A positive number, or ``"auto"`` to maximise the held-out likelihood over five folds.
+
+    Examples
+    --------
+    >>> import groupmodels as gm
+    >>> gm.fit([[1, 1], [-1, -1]], prior=Shrinkage(2)).scatter.round(6)
+    array([[1. , 0.5],
+           [0.5, 1. ]])
+    """
+
+    strength: float | Literal["auto"] = "auto"
+
+    def __post_init__(self) -> None:
+        strength: object = self.strength
+        if strength != "auto" and not (isinstance(strength, Real) and 0 < float(strength) < np.inf):
+            raise ValueError(f"strength must be a positive number or 'auto', got {strength!r}.")
+
+    def resolved(self, dataset: Dataset, question: Question, problem: Problem) -> "Shrinkage":
+        """The prior with a number for its strength."""
+        if self.strength != "auto":
+            return self
+        return Shrinkage(_best_strength(dataset, question, problem))
+
+    def penalty(self, problem: Problem) -> Penalty:
+        """The prior for this data, as a term of the objective.
+
+        A pole rewards a huge scatter, which Gaussian pseudo-observations alone cannot outweigh.
+        So a share of the strength, half the pole's exponent over half the dimension, goes to the
+        reverse divergence.
+        """
+        strength = float(self.strength)
+        share = problem.objective.limits[0] / (2 * problem.radial.size)
+        return Penalty(_target(problem), strength * (1 - share), strength * share)
+
+
+def _target(problem: Problem) -> Element:
+    samples, radial, ratio = problem.samples, problem.radial, 1.0
+    if problem.objective.limits[1] < np.inf:
+        # Under power-law tails, one sample can own the variance.
+        samples = (robustly_centred(problem) if samples.estimated else problem).samples.tamed()
+    elif not radial.quadratic:
+        ratio = radial.heaviest.family.covariance_ratio(radial.dim)
+    variances = np.where(samples.constant, 0, samples.spread) / (samples.count * ratio)
+    return fit_variances(problem.group, variances, TARGET_SWEEPS)
+
+
+def _best_strength(dataset: Dataset, question: Question, problem: Problem) -> float:
+    """Walk from strong to weak priors until the held-out likelihood has fallen twice."""
+    samples = problem.samples
+    if samples.n_rows < 2 + samples.estimated:
+        raise ValueError(
+            f"Shrinkage('auto') holds samples out, so it needs at least {2 + samples.estimated}; "
+            "give the strength as a number."
+        )
+    # Dealing the samples out by their size makes the folds alike, whatever the order of the rows.
+    variances = np.where(samples.constant, 0, samples.spread)
+    t, frequencies = problem.distances(equalize(problem.group, variances, TARGET_SWEEPS))
+    rows = np.arange(len(t)) if question.weights is None else np.flatnonzero(question.weights)
+    folds = []
+    for fold in range(min(FOLDS, len(t))):
+        weights = np.zeros((2, len(samples.rows)))
+        held_out = np.argsort(np.argsort(t)) % FOLDS == fold
+        weights[held_out.astype(int), rows] = frequencies
+        train, test = (replace(question, weights=w).pose(dataset) for w in weights)
+        folds.append((replace(train, progress=problem.progress), test))
+    starts: list[Element | None] = [None] * len(folds)
+    scores: list[float] = []
+    for strength in STRENGTHS * samples.count:
+        terms = []
+        for index, (train, test) in enumerate(folds):
+            outcome = optimize(
+                replace(train, penalty=Shrinkage(strength).penalty(train)), starts[index]
+            )
+            g = starts[index] = outcome.solution.element if outcome.verdict.exists else None
+            if g is not None:
+                held = test.samples.moved_to(outcome.problem.samples.location)
+                terms.append(replace(outcome.problem, samples=held).loglik(g))
+        finite = [term for term in terms if np.isfinite(term)]
+        scores.append(float(np.mean(finite)) if finite else -np.inf)
+        if len(scores) - np.argmax(scores) > 2:
+            break
+    return float(STRENGTHS[np.argmax(scores)] * samples.count)

@@ -1,0 +1,75 @@
+"""The short text that a fit prints as."""
+
+import numpy as np
+
+from groupmodels.data.labels import Labels
+from groupmodels.estimate import PointEstimate, correlation_of
+from groupmodels.numerics import linalg
+from groupmodels.numerics.linalg import Array
+
+LOCATION_RULES = {
+    "fixed": "fixed",
+    "mean": "sample mean",
+    "joint": "joint maximum with the scatter",
+    "robust": "robust plug-in: a mean with far samples down-weighted (no joint MLE exists)",
+}
+MAX_CORRELATED = 2000
+"""Printing looks for the strongest correlations only in factors up to this size."""
+
+
+def overview(fit: PointEstimate) -> str:
+    """What was fitted, how well, and the most striking features of each factor."""
+    shape = " x ".join(map(str, fit.labels.shape)) or "1"
+    method = (
+        f"MAP with a prior worth {float(fit.prior.strength):.3g} observations"
+        if fit.prior
+        else "MLE"
+    )
+    rows = [
+        ("data", f"{fit.n_obs:,.10g} {'complex ' * fit.is_complex}samples of size {shape}"),
+        ("location", describe_location(fit)),
+        (
+            "log-likelihood",
+            f"{fit.loglik:,.3f}" + " (complete data)" * (fit.question.mixing is not None),
+        ),
+        ("parameters", f"{fit.n_params:,}   AIC {fit.aic:,.1f}   BIC {fit.bic:,.1f}"),
+        ("stability", f"{fit.stability.label}. {fit.stability.headline}"),
+    ]
+    for axis, root in enumerate(fit.distribution.roots):
+        if len(root) > 1:
+            features = _features(root, fit.factor_labels, axis, relative=len(fit.element) > 1)
+            rows += zip([fit.factor_labels.dim(axis), ""], features)
+    if fit.model.group.dim == 1:
+        rows.append(("scale", f"{np.sqrt(fit.variances.item()):.4g}"))
+    width = max(len(name) for name, _ in rows)
+    return "\n".join(
+        [f"{method}: {fit.model}", *(f"  {name:<{width}}  {text}" for name, text in rows)]
+    )
+
+
+def describe_location(fit: PointEstimate) -> str:
+    """How the location was found."""
+    text = LOCATION_RULES[fit.location_rule]
+    if fit.location_rule == "mean" and fit.question.mixing is not None:
+        return "mean weighted by 1/W"
+    if fit.location_rule == "mean" and not fit.model.family.quadratic:
+        return f"{text} (a plug-in, not an MLE)"
+    return text
+
+
+def _features(root: Array, labels: Labels, axis: int, relative: bool) -> list[str]:
+    names = labels.along(axis)
+    scales = np.abs(root) if root.ndim == 1 else np.sqrt(linalg.abs2(root).sum(axis=1))
+    if relative:
+        scales = scales / np.exp(np.log(scales).mean())
+    low, high = (
+        f"{scales[i]:.3g} ({names[i]})" for i in (int(scales.argmin()), int(scales.argmax()))
+    )
+    features = [f"{'relative ' * relative}scales from {low} to {high}"]
+    if root.ndim == 2 and len(root) <= MAX_CORRELATED:
+        first, second = np.triu_indices(len(root), 1)
+        values = correlation_of(root @ linalg.adjoint(root))[first, second]
+        top = np.argsort(-np.abs(values), kind="stable")[:3]
+        pairs = (f"{names[first[k]]}-{names[second[k]]} {values[k]:.2f}" for k in top)
+        features.append(f"strongest correlations {', '.join(pairs)}")
+    return features

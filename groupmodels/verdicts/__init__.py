@@ -1,0 +1,1 @@
+"""Whether a maximum exists: the verdict, its certificates and its explanation."""

@@ -1,0 +1,126 @@
+"""The certificate that the likelihood has no maximum."""
+
+from dataclasses import dataclass
+from functools import partial
+from math import lcm
+
+import numpy as np
+
+from groupmodels.data.samples import Batch
+from groupmodels.groups import General
+from groupmodels.numerics import linalg, stacks
+from groupmodels.numerics.linalg import Array, Element
+from groupmodels.orbits import flags
+from groupmodels.orbits.cloud import Cloud
+from groupmodels.orbits.flags import TIE, Flag
+from groupmodels.orbits.point import Point
+from groupmodels.orbits.stabilizer import zero_level
+from groupmodels.problem import Problem
+from groupmodels.verdicts.verdict import Certificate
+
+NEARLY_BALANCED = 1e-3
+"""Where no theorem gives a threshold, a moment map this small counts as a bounded likelihood."""
+LEAST_OBSTRUCTION = 1e-9
+
+
+@dataclass(frozen=True)
+class Escape(Certificate):
+    """The likelihood climbs for ever along a one-parameter subgroup.
+
+    In the frames of ``flag``, the samples ``element`` Y have only rounding noise in their entries
+    of high weight. So the elements ``subgroup(s)``, suitably scaled, raise the likelihood as s
+    grows: without bound, or towards a supremum that no element attains.
+
+    Attributes
+    ----------
+    balanced
+        None if the likelihood is unbounded. Otherwise an element at which the moment map is so
+        small that it must be bounded.
+    per_sample
+        Whether the claim uses the family's pole and tail, which see each sample on its own.
+    tolerance, slack
+        An entry vanishes if it is within ``tolerance`` times its rounding noise, plus ``slack``
+        times the length of its sample.
+    """
+
+    element: Element
+    flag: Flag
+    balanced: Element | None = None
+    per_sample: bool = False
+    tolerance: float = 10.0
+    slack: float = 1e-13
+
+    def subgroup(self, s: float) -> Element:
+        """The element exp(s X) ``element``, where X is ``flag.generator``."""
+        scales = tuple(np.exp(s * w) for w in self.flag.weights)
+        moves = map(linalg.congruence, self.flag.frames, scales)
+        return tuple(map(linalg.product, moves, self.element))
+
+    @property
+    def basis(self) -> Element:
+        """The matrices that take raw samples to the frames."""
+        return tuple(map(linalg.product, map(linalg.adjoint, self.flag.frames), self.element))
+
+    def rates(self, problem: Problem) -> tuple[Array, Array]:
+        """The growth rate and frequency of each sample, or of the data as a whole."""
+        samples, basis = problem.samples, self.basis
+        if self.per_sample:
+            batch = samples.take(samples.n_rows)
+            energy, weights = linalg.abs2(stacks.act(basis, batch.stack)), batch.weights
+            noise = samples.noise_of(batch)
+        else:
+            energy, weights = samples.total(partial(_energy, basis)), np.ones(1)
+            noise = samples.noise
+        energy = stacks.rows(energy)
+        noise = stacks.rows(stacks.act(tuple(map(linalg.abs2, basis)), noise))
+        floor = self.slack**2 * energy.mean(axis=1, keepdims=True)
+        return flags.levels(self.flag, energy, self.tolerance**2 * noise + floor), weights
+
+    def slope(self, problem: Problem) -> float:
+        """The final slope of minus the log-likelihood along the subgroup, per value in the data."""
+        limits = problem.objective.limits if self.per_sample else (0.0, np.inf)
+        return flags.slope(*self.rates(problem), limits, problem.samples.size)
+
+    def holds(self, problem: Problem) -> bool:
+        pairs = zip(problem.group.factors, self.flag.generator, self.flag.weights)
+        if not all(f.spans(linalg.shift(x, 1.0)) and abs(w.mean()) < TIE for f, x, w in pairs):
+            return False
+        with np.errstate(over="ignore", invalid="ignore"):
+            slope = self.slope(problem)
+        if self.balanced is None:
+            return slope < -TIE
+        cloud = Cloud.gather(problem.samples, problem.radial.quadratic)
+        if cloud is None or slope > TIE:
+            return False
+        balanced = cloud.at(problem.objective, self.balanced)
+        return proves_bounded(balanced, balanced.noise(cloud.noise)) and self.leaves_orbit(
+            problem, cloud
+        )
+
+    def leaves_orbit(self, problem: Problem, cloud: Cloud) -> bool:
+        """Whether the limit lies outside the orbit, so that no element attains it."""
+        point = cloud.at(problem.objective, self.element)
+        distance = flags.obstruction(
+            point.algebra, self.flag, self.flag.coordinates(point.weighted)
+        )
+        return distance > zero_level(point.noise(cloud.noise)) + LEAST_OBSTRUCTION
+
+
+def _energy(basis: Element, batch: Batch) -> Array:
+    energy = stacks.scale(linalg.abs2(stacks.act(basis, batch.stack)), batch.weights)
+    result: Array = energy.sum(axis=1, keepdims=True)
+    return result
+
+
+def proves_bounded(point: Point, noise: float) -> bool:
+    """Whether the moment map here is smaller than it can be anywhere on an unbounded orbit.
+
+    For unstable p x q matrices, the two marginals are always at least 1 / lcm(p, q) from uniform
+    in trace distance.
+    """
+    group, total = point.algebra.group, point.shares.sum()
+    if point.objective.is_norm and [type(f) for f in group.factors] == [General, General]:
+        parts = point.algebra.unpack(point.moment / total)
+        distance = sum(np.abs(linalg.eigenvalues(part)).mean() / 2 for part in parts)
+        return bool(distance + 4 * noise < 1 / lcm(*group.shape))
+    return bool(point.residual / total + noise < NEARLY_BALANCED)

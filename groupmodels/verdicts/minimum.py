@@ -1,0 +1,139 @@
+"""The certificate that a maximum of the likelihood exists."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from groupmodels.numerics import krylov, linalg, stacks
+from groupmodels.numerics.linalg import Element
+from groupmodels.orbits.cloud import MAX_GATHERED_VALUES, Cloud
+from groupmodels.orbits.point import Point
+from groupmodels.orbits.stabilizer import PROBE_FLOOR, flat_directions, spectrum, zero_level
+from groupmodels.problem import Problem
+from groupmodels.verdicts.verdict import Certificate, Verdict
+
+SAFETY = 0.1
+"""A verdict asks the moment to be this much smaller than the theorem does."""
+SPANNING_SIZE = 128
+"""Up to this many values a sample, an eigenvalue of the full scatter is the cheapest bound."""
+QUICK_STEPS = 60
+FEW = 8
+"""Generic matrices have a wide gap from about this many samples past the threshold."""
+
+
+@dataclass(frozen=True)
+class Minimum(Certificate):
+    """The objective is at its minimum at ``element``.
+
+    Its third derivative along a geodesic is at most L = sqrt(2 sum p_j) times its second. So if
+    L |moment| < gap, it rises in every direction off the stabiliser within a short distance, and
+    by convexity a global minimum lies inside.
+
+    Attributes
+    ----------
+    element
+        The minimising g, as one matrix per factor; the precision is g* g.
+    moment
+        The norm of the moment map there, or a bound on it.
+    gap
+        The least eigenvalue of the Hessian off the stabiliser, or a lower bound on it.
+    flat, unique
+        Whether the stabiliser is infinite, and whether it leaves the scatter fixed.
+    """
+
+    element: Element
+    moment: float
+    gap: float
+    flat: bool = False
+    unique: bool = True
+
+    def holds(self, problem: Problem) -> bool:
+        moment = problem.residual(self.element)
+        if not moment < 1:
+            return False
+        if problem.penalty:
+            return moment < 1e-6
+        if not self.flat and _gap_of_subsets(problem, self.element, moment, 1, with_noise=False):
+            return True
+        cloud = Cloud.gather(problem.samples, problem.radial.quadratic)
+        if cloud is None:
+            return False
+        point = cloud.at(problem.objective, self.element)
+        found = spectrum(point, point.noise(cloud.noise) if self.flat else 0.0)
+        return bool(
+            found
+            and (found.flat, found.compact, found.exact) == (self.flat, self.unique, True)
+            and point.algebra.reach * moment < found.gap
+        )
+
+    def maximisers(self, problem: Problem, n: int, rng: np.random.Generator) -> list[Element]:
+        if self.unique:
+            return [self.element]
+        cloud = Cloud.gather(problem.samples, problem.radial.quadratic)
+        if cloud is None:
+            raise ValueError("The other maxima need the data in memory.")
+        point = cloud.at(problem.objective, self.element)
+        moves = []
+        for direction in flat_directions(point, point.noise(cloud.noise), n, rng):
+            widest = max(
+                np.abs(linalg.eigenvalues(x)).max() for x in point.algebra.unpack(direction)
+            )
+            moves.append(point.algebra.exp(direction * rng.uniform(0.1, 1) / widest))
+        return [tuple(map(linalg.product, move, self.element)) for move in moves]
+
+
+def unique_maximum(g: Element, moment: float, gap: float) -> Verdict:
+    """The verdict for stable data."""
+    return Verdict(True, True, True, 0, Minimum(g, moment, gap))
+
+
+def certify(problem: Problem, g: Element, moment: float) -> Verdict | None:
+    """Prove cheaply that the minimum near g is unique; None if that takes a closer look."""
+    if problem.penalty:
+        # The prior is strictly convex and grows in every direction.
+        return unique_maximum(g, moment, np.nan)
+    gap = _gap_of_subsets(problem, g, moment, SAFETY, with_noise=True)
+    return unique_maximum(g, moment, gap) if gap else None
+
+
+def _gap_of_subsets(
+    problem: Problem, g: Element, moment: float, safety: float, with_noise: bool
+) -> float | None:
+    """A sufficient lower bound on the gap from a few samples, then from more."""
+    samples, algebra = problem.samples, problem.objective.algebra
+    size, shape = samples.size, samples.shape
+    if not algebra.dimension:
+        return np.inf
+    diagonal = all(factor.diagonal for factor in problem.group.factors) and len(shape) == 1
+    spanning = diagonal or (samples.n_rows > size and (len(shape) == 1 or size <= SPANNING_SIZE))
+    needed = FEW if diagonal else size if spanning else max(shape) ** 2 / size
+    count = max(int(2 * needed) + FEW - 2, samples.n_rows // 128)
+    most = min(samples.n_rows, max(MAX_GATHERED_VALUES // size, 1))
+    while True:
+        cloud = Cloud.of(samples, samples.take(min(count, most)))
+        point = cloud.at(problem.objective, g)
+        gap, scale = _spanning_gap(point, diagonal) if spanning else _probed_gap(point)
+        # All the noise may sit in one direction of one factor, as it does for a constant column.
+        noise = point.noise(cloud.noise) * max(shape) ** 0.5 if with_noise else 0.0
+        if gap > scale * zero_level(noise) ** 2 and algebra.reach * moment < safety * gap:
+            return gap
+        if count >= most:
+            return None
+        count *= 8
+
+
+def _spanning_gap(point: Point, diagonal: bool) -> tuple[float, float]:
+    """If the samples span, |X v - c v|^2 is at least their least eigenvalue times |X|^2."""
+    stiffness = np.minimum(point.stiffness, 1)
+    rows = stacks.rows(stacks.scale(point.weighted, np.sqrt(stiffness)))
+    values = linalg.eigenvalues(linalg.contract(rows, rows, 1, only_diagonal=diagonal))
+    return float(values[0] - 10 * linalg.EPS * values[-1]) * len(values), float(values.sum())
+
+
+def _probed_gap(point: Point) -> tuple[float, float]:
+    hermitian, scale = point.algebra.is_complex, float(point.shares.sum())
+    start = point.algebra.random(np.random.default_rng(0), hermitian)
+    found = krylov.probe(
+        lambda x: point.hessian(x, hermitian), start, scale * PROBE_FLOOR, QUICK_STEPS
+    )
+    return (found.gap if found and found.kernel is None else 0.0), scale

@@ -1,0 +1,128 @@
+"""Damped Newton steps along geodesics."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from groupmodels.kit import Array, Element, Objective, Point, combine, krylov, linalg, stacks
+
+MAX_STEPS = 200
+CG_STEPS = 500
+DAMPING = 0.3
+"""Times |moment|, it keeps steps finite along flat directions and vanishes at a minimum."""
+MAX_SPREAD = 2.0
+"""No step stretches one direction by more than exp(this) against another."""
+SHORT = 1e-9
+"""After a step this short, convergence is complete."""
+LINEAR = 1e-6
+"""Below this moment, values of the objective no longer tell steps apart."""
+FLOOR = 1e-13
+
+
+@dataclass(frozen=True)
+class Step:
+    """Where the descent was, and which way it went.
+
+    Attributes
+    ----------
+    travel
+        The element that takes the start to here.
+    rates, pivot
+        How fast the step stretches each sample, and the rate that the scale holds in place.
+    spread
+        The range of the step's eigenvalues, before any cut.
+    """
+
+    travel: Element
+    direction: Element
+    rates: Array
+    pivot: float
+    spread: float
+    noise: float
+
+
+def rescaled(objective: Objective, g: Element, stack: Array, weights: Array) -> Point:
+    """The point at its best overall scale."""
+    root = np.sqrt(objective.best_scale(stacks.lengths(stack), weights, g))
+    return Point(objective, (g[0] * root, *g[1:]), stack * root, weights)
+
+
+class Descent:
+    """Iterating yields each step before it is taken; ``point`` is always the current point.
+
+    The samples are whitened in place, so rounding enters once and the limit is sharp. Directions
+    whose curvature is below the noise of the data are not followed.
+    """
+
+    def __init__(self, start: Point, variances: Array | None) -> None:
+        self.point, self._variances = start, variances
+        self._travel = tuple(np.ones(len(g)) if g.ndim == 1 else np.eye(len(g)) for g in start.g)
+        self.converged = False
+
+    @property
+    def noise(self) -> float:
+        """The relative size of the data's rounding noise at the current point."""
+        return 0.0 if self._variances is None else self.point.noise(self._variances)
+
+    def step_along(self, flat: Array) -> Step:
+        """Describe a step from the current point."""
+        point = self.point
+        direction = point.algebra.unpack(flat)
+        spread = float(sum(np.ptp(linalg.eigenvalues(part)) for part in direction))
+        rates, pivot = point.rates(stacks.push(direction, point.weighted))
+        return Step(self._travel, direction, rates, pivot, spread, self.noise)
+
+    def __iter__(self) -> Iterator[Step]:
+        previous = np.inf
+        for _ in range(MAX_STEPS):
+            point, noise = self.point, self.noise
+            stalled = previous / 2 < point.residual < max(FLOOR, (3 * noise) ** 2)
+            if stalled or point.residual < 20 * linalg.EPS:
+                self.converged = True
+                return
+            previous = point.residual
+            flat = _newton_step(point, DAMPING * point.residual + noise**2)
+            yield (step := self.step_along(flat))
+            length = min(1, MAX_SPREAD / max(step.spread, linalg.TINY))
+            move, self.point = _line_search(point, flat, length)
+            self._travel = tuple(map(linalg.product, move, self._travel))
+            if step.spread < SHORT and self.point.residual < FLOOR:
+                self.converged = True
+                return
+
+
+def _newton_step(point: Point, damping: float) -> Array:
+    algebra = point.algebra
+    if point.objective.penalty or not algebra.is_small(point.stack):
+        rtol = min(0.03, np.sqrt(point.residual))
+        return krylov.solve(
+            lambda x: point.hessian(x) + damping * x, -point.moment / 2, rtol, CG_STEPS
+        )
+    bases, root = algebra.bases(hermitian=True), point.root()
+    moment = np.concatenate(
+        [
+            (basis.reshape(len(basis), part.size).conj() @ part.ravel()).real / len(part)
+            for basis, part in zip(bases, algebra.unpack(point.moment))
+        ]
+    )
+    values, vectors = np.linalg.eigh(root @ root.T)
+    step = vectors @ (moment @ vectors / (np.maximum(values, 0) + damping))
+    return algebra.pack(combine(bases, -step / 2))
+
+
+def _line_search(point: Point, flat: Array, length: float) -> tuple[Element, Point]:
+    objective = point.objective
+
+    descent = np.vdot(point.moment, flat).real
+    before = objective.value(point.t, point.weights, point.g, 0.0)
+    while True:
+        move = point.algebra.exp(length * flat)
+        g = tuple(map(linalg.product, move, point.g))
+        moved = rescaled(objective, g, stacks.act(move, point.stack), point.weights)
+        # The move has determinant 1, so only the rescaling has changed the determinant.
+        log_det = objective.group.dim * np.log(np.abs(moved.g[0]).max() / np.abs(g[0]).max())
+        after = objective.value(moved.t, moved.weights, moved.g, log_det)
+        if point.residual < LINEAR or length < 1e-4 or after <= before + 0.2 * length * descent:
+            return move, moved
+        length /= 2
