@@ -95,7 +95,7 @@ class PointEstimate:
 
     @property
     def factors(self) -> Element:
-        """The Kronecker factors of the scatter. The first has the scale, the others determinant 1."""
+        """The Kronecker factors of the scatter; all but the first have determinant 1."""
         return self.distribution.factors
 
     @property

@@ -87,9 +87,7 @@ def resolve_group(group: GroupLike, shape: tuple[int, ...]) -> Group:
     if isinstance(group, Group):
         transposed = len(group.shape) == len(shape) and group.shape != shape
         if group.dim != prod(shape) or transposed:
-            raise ValueError(
-                f"{group} acts on observations of shape {group.shape}, but these have shape {shape}."
-            )
+            raise ValueError(f"{group} acts on observations of shape {group.shape}, not {shape}.")
         return group.factors[0] if len(group.factors) == 1 else group
     if isinstance(group, str):
         factory = plugins.lookup("groups", group)

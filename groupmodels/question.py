@@ -14,7 +14,7 @@ from groupmodels.numerics.linalg import MAX_DENSE, Array
 from groupmodels.problem import Problem
 
 CONDENSE = 12
-"""One full scatter is cheaper than the sweeps if its side is within this many times the factors'."""
+"""The full scatter is cheaper than sweeps if its side is within this many times the factors'."""
 
 
 @dataclass(frozen=True, eq=False)

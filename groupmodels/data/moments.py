@@ -57,7 +57,8 @@ class Moments:
 
     def about(self, location: Array) -> Array:
         """The sum of squares about another point."""
-        return self.squares + self.mass * self._square((self.origin - location) + self.offset)
+        gap = (self.origin - location) + self.offset
+        return np.asarray(self.squares + self.mass * self._square(gap))
 
     @cached_property
     def power(self) -> Array:
@@ -88,7 +89,7 @@ def _block_moments(rows: Rows, cross: bool) -> Moments:
 
 
 def scan(dataset: Dataset, rows: Rows, *, cross: bool = False) -> Moments:
-    """The moments, with the full matrix of squares if ``cross``. Refuses values that are unusable."""
+    """The moments, with the full matrix of squares if ``cross``. Refuses unusable values."""
     with np.errstate(all="ignore"):
         moments = rows.total(partial(_block_moments, cross=cross))
         power = moments.power / moments.mass

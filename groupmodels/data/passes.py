@@ -63,9 +63,9 @@ class Rows:
         return len(self.positions)
 
     def __getitem__(self, which: slice | Array) -> "Rows":
-        positions = self.positions
+        positions: Any = self.positions
         if isinstance(which, slice) or not isinstance(positions, range):
-            positions = positions[which]  # type: ignore[index]
+            positions = positions[which]
         else:
             positions = positions.start + positions.step * which
         return Rows(

@@ -1,4 +1,4 @@
-"""Reading arrays, lists, masked arrays, pandas and xarray objects, without importing the last two."""
+"""Reading arrays, lists, and pandas, xarray and Dask objects, importing none of the three."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -186,7 +186,7 @@ def _read_frame(frame: Any) -> Dataset:
 
 
 def align(argument: Any, labels: Sequence[Sequence[Any] | None], what: str) -> Any:
-    """Read an argument whose trailing axes match ``labels``, reordering them where both are named."""
+    """Read an argument whose trailing axes match ``labels``; reorder those that are named."""
     given = read_any(argument)
     values = given.values
     own = (given.index, *given.labels.coords)[: values.ndim]
@@ -199,7 +199,7 @@ def align(argument: Any, labels: Sequence[Sequence[Any] | None], what: str) -> A
             values = np.take(values, [positions[label] for label in wants], axis=-back)
         elif has != wants and list(range(len(has))) not in (has, wants):
             raise ValueError(
-                f"The labels of {what} are not those of the data. Match them, or pass a plain array."
+                f"The labels of {what} are not those of the data. Match them, or pass an array."
             )
     return values
 

@@ -15,7 +15,7 @@ from groupmodels.verdicts.verdict import Verdict
 type SolverLike = Solver | str
 
 WITNESS_DIMENSION = 300
-"""With too few samples the count is proof. Up to this sum of dimensions, a subgroup is found too."""
+"""Too few samples are proof enough. Up to this sum of dimensions, a subgroup is found too."""
 
 
 def automatic_solvers(problem: Problem) -> list[Solver]:

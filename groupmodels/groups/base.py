@@ -91,7 +91,7 @@ class Group(ABC):
             basis = np.concatenate([basis, 1j * basis])
         parts = (basis + (basis if self.diagonal else basis.mT).conj()) / 2
         real_basis = np.ascontiguousarray(linalg.orthonormal_rows(linalg.as_real(parts)))
-        return real_basis.view(parts.dtype)
+        return np.asarray(real_basis.view(parts.dtype))
 
     def project(self, matrix: Array) -> Array:
         """The orthogonal projection onto the Lie algebra."""

@@ -22,7 +22,7 @@ class Anderson:
         self._history.clear()
 
     def extrapolate(self, iterate: Element, residual: Array) -> Element:
-        """The best affine combination of the iterates, given the newest and the step that made it."""
+        """The best affine combination of iterates, given the newest and the step to it."""
         self._history.append((iterate, as_real(residual)))
         if len(self._history) == 1:
             return iterate

@@ -16,7 +16,7 @@ MISS_PROBABILITY = 1e-6
 
 
 def _iterate(operator: Operator, x: Array, r: Array) -> Iterator[tuple[Array, float, float, float]]:
-    """From x with residual r, yield each iterate, its squared residual, and the two coefficients."""
+    """From x with residual r, yield each iterate, its squared residual and two coefficients."""
     direction, size = r, squared_norm(r)
     while size > 0:
         image = operator(direction)

@@ -115,7 +115,7 @@ def inverse_cholesky(scatter: Array) -> Array:
     if scatter.ndim == 1:
         if not scatter.real.min() > 0:
             raise np.linalg.LinAlgError("the scatter is not positive definite")
-        return scatter.real**-0.5
+        return np.reciprocal(np.sqrt(scatter.real))
     is_complex = scatter.dtype.kind == "c"
     factor, failed = (lapack.zpotrf if is_complex else lapack.dpotrf)(scatter, lower=1)
     if failed:

@@ -83,7 +83,7 @@ class Algebra:
             flat = flat + 1j * rng.standard_normal(self.length)
         parts = tuple(flat[run].reshape(shape) / root for run, shape, root in self._layout)
         flat = self.gradient(parts, hermitian)
-        return flat / np.sqrt(linalg.squared_norm(flat))
+        return np.asarray(flat / np.linalg.norm(flat))
 
     def bases(self, hermitian: bool) -> Element:
         """For each factor, an orthonormal basis stacked on axis 0."""

@@ -64,7 +64,8 @@ class Objective:
         for _ in range(200):
             factor = np.exp(s)
             u, du = self.radial.slopes(t * factor)
-            step = self.scale_step(weights @ u, weights @ du, forward * factor, back / factor)
+            pull, slope = float(weights @ u), float(weights @ du)
+            step = self.scale_step(pull, slope, forward * factor, back / factor)
             low, high = (s, high) if step > 0 else (low, s)
             if abs(step) < SCALE_TOLERANCE or high - low < SCALE_TOLERANCE or abs(s) > 600:
                 return float(np.exp(s + (step if abs(step) < SCALE_TOLERANCE else 0)))

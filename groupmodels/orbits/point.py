@@ -79,7 +79,9 @@ class Point:
         vector = self.algebra.unpack(flat)
         image = stacks.push(vector, self.weighted)
         rates, mean = self.rates(image)
-        traces = [[np.vdot(m, x).real for m, x in zip(term, vector)] for _, term in self._terms]
+        traces = [
+            [float(np.vdot(m, x).real) for m, x in zip(term, vector)] for _, term in self._terms
+        ]
         if traces:
             slope, values = self.shares @ self.stiffness, [value for value, _ in self._terms]
             mean = (slope * mean + np.dot(values, np.sum(traces, axis=1))) / (slope + sum(values))

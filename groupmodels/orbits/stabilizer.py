@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, islice
 
 import numpy as np
 
@@ -111,7 +111,7 @@ def _probes(
     point: Point, operator: krylov.Operator, hermitian: bool, noise: float, seed: int = 0
 ) -> Iterator[krylov.Probe | None]:
     rng, floor = np.random.default_rng(seed), max(PROBE_FLOOR, zero_level(noise) ** 2)
-    for _ in count():
+    while True:
         yield krylov.probe(operator, point.algebra.random(rng, hermitian), floor, PROBE_STEPS)
 
 
@@ -120,7 +120,7 @@ def _spectrum_by_probing(point: Point, noise: float, hermitian: bool) -> Spectru
     probes = _probes(point, lambda x: point.hessian(x, hermitian), hermitian, noise)
     first = next(probes)
     if first is None or first.kernel is None:
-        return first and Spectrum(False, 0, True, first.gap)
+        return Spectrum(False, 0, True, first.gap) if first else None
     vector = algebra.unpack(first.kernel)
     motion = np.sqrt(linalg.squared_norm(stacks.push(vector, point.weighted)))
     direction = algebra.pack(tuple(map(linalg.hermitian_part, vector)))
@@ -148,9 +148,9 @@ def _saturate(
     """Draw random vectors of the kernel until one more adds no dimension."""
     found: list[Array] = []
     dimension = None
-    for probe, _ in zip(probes, range(MAX_PROBES)):
+    for probe in islice(probes, MAX_PROBES):
         if probe is None or probe.kernel is None:
-            return probe and 0
+            return 0 if probe else None
         found.append(probe.kernel)
         previous, dimension = dimension, measure(found)
         if dimension == previous:
@@ -183,5 +183,4 @@ def _count_by_summands(point: Point, direction: Array, found: list[Array], noise
 def flat_directions(point: Point, noise: float, n: int, rng: np.random.Generator) -> list[Array]:
     """Random Hermitian unit vectors of the stabiliser at a minimum; none if it is compact."""
     probes = _probes(point, point.hessian, True, noise, int(rng.integers(2**63)))
-    found = [probe and probe.kernel for probe, _ in zip(probes, range(n))]
-    return [direction for direction in found if direction is not None]
+    return [probe.kernel for probe in islice(probes, n) if probe and probe.kernel is not None]

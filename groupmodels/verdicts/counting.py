@@ -56,7 +56,8 @@ def too_few_samples(problem: Problem) -> Verdict | None:
     location = "an estimated" if samples.estimated else "a known"
     reason = (
         f"There are too few samples: {problem.group} with {location} location needs at least "
-        f"{needed:,}, and the data, of shape {samples.dataset.values.shape}, has {samples.n_rows:,}."
+        f"{needed:,}, and the data, of shape {samples.dataset.values.shape}, "
+        f"has {samples.n_rows:,}."
     )
     remedies = ["collect more samples"]
     if len(samples.dataset.shape) == 1:

@@ -1,6 +1,7 @@
 """Flip-flop: fit one factor at a time, with the overall scale split off (Theorem 3.5)."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
@@ -66,7 +67,7 @@ class FlipFlop(gm.Solver):
 def _rate(errors: list[float]) -> float:
     """The worst recent ratio of successive errors. The first step is no guide: it is nonlinear."""
     recent = errors[1:][-4:]
-    return max((b / a for a, b in zip(recent, recent[1:]) if a > 0), default=1.0)
+    return max((b / a for a, b in pairwise(recent) if a > 0), default=1.0)
 
 
 def _remaining(error: float, moment: float, rate: float) -> float:

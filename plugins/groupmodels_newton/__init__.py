@@ -9,7 +9,6 @@ import groupmodels as gm
 from groupmodels.kit import (
     Cloud,
     Element,
-    Point,
     Problem,
     Solution,
     Verdict,
@@ -32,7 +31,7 @@ TOO_LARGE = Verdict.undecided(
 
 
 class Newton(gm.Solver):
-    """Converges near the sample-size threshold too, and finds the subgroup if there is no minimum."""
+    """Converges near the sample-size threshold, and finds the subgroup if there is no minimum."""
 
     priority = 10
 
@@ -41,7 +40,7 @@ class Newton(gm.Solver):
             return _posterior_mode(problem, start)
         quadratic = problem.radial.quadratic
         tame = problem if quadratic else replace(problem, samples=problem.samples.tamed())
-        if found := find_deficiency(tame):
+        if find_deficiency(tame):
             second = replace(problem, samples=problem.samples.tamed(recentre=True))
             if confirmed := find_deficiency(second):
                 return Solution(None, 0, _deficient(problem, second, confirmed))
@@ -120,8 +119,8 @@ def _swamped(problem: Problem) -> Verdict:
         np.arange(len(t)) if samples.rows.weights is None else np.flatnonzero(samples.rows.weights)
     )
     return Verdict.undecided(
-        f"The rounding error of {samples.dataset.describe_rows([rows[t.argmax()]])} alone is larger "
-        "than the spread of the other samples, so double precision cannot hold the scatter.",
+        f"The rounding error of {samples.dataset.describe_rows([rows[t.argmax()]])} alone "
+        "exceeds the spread of the other samples, so double precision cannot hold the scatter.",
         "correct or drop that sample",
         "use a family with power-law tails, such as 'student_t'",
     )

@@ -70,9 +70,9 @@ class Decision:
             self._note_balance()
             if step.noise > max(MAX_NOISE, 3 * self.noise):
                 break
-            if len(self.steps) in CHECKPOINTS and step.spread > LONG:
-                if verdict := self._judge(self.search.along(step, roughness=0.03)):
-                    return verdict
+            due = len(self.steps) in CHECKPOINTS and step.spread > LONG
+            if due and (verdict := self._judge(self.search.along(step, roughness=0.03))):
+                return verdict
         self._note_balance()
         return None
 

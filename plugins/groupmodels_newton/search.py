@@ -10,7 +10,7 @@ from groupmodels_newton.descent import Step
 from groupmodels_newton.weights import steepest_weights
 
 CUTS = (0.3, 0.1, 0.02)
-"""An entry is taken for zero if its weight exceeds its sample's rate by such a share of the range."""
+"""An entry counts as zero if its weight exceeds its sample's rate by this share of the range."""
 POLISH_STEPS = 12
 LEAST_SLACK = 1e-13
 

@@ -14,7 +14,6 @@ from groupmodels.kit import (
     Problem,
     Solution,
     Verdict,
-    linalg,
     stacks,
 )
 
