@@ -1,0 +1,66 @@
+"""What each posterior draw says of each sample: its log-likelihood and its Mahalanobis radius."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from groupmodels.numerics import linalg, stacks
+from groupmodels.numerics.linalg import Array
+from groupmodels.pymc.mode import Mode
+
+LEVELS = np.array([0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99, 1.0])
+"""The quantiles of the radius that the predictive check compares; the last is the maximum."""
+BLOCK_VALUES = 2**15
+"""Densities are computed on about this many values at a time, which stay in the cache."""
+
+
+def distances(
+    mode: Mode, elements: Sequence[Array], locations: Array | None
+) -> tuple[Array, Array]:
+    """The squared distance of each sample, and log |det g|, for draws stacked on axis 0."""
+    shape, dim = mode.problem.group.shape, mode.problem.group.dim
+    rows = mode.values.reshape(len(mode.values), -1)
+    stack = stacks.centre(rows, mode.location.ravel(), shape)
+    t = np.empty((len(elements[0]), len(rows)))
+    for draw, g in enumerate(zip(*elements)):
+        if locations is not None:
+            stack = stacks.centre(rows, locations[draw].ravel(), shape)
+        t[draw] = stacks.lengths(stacks.act(g, stack))
+    # The first factor carries the whole determinant.
+    return t, dim / shape[0] * np.array([linalg.log_abs_det(part) for part in elements[0]])
+
+
+def log_likelihood(mode: Mode, t: Array, log_det: Array) -> Array:
+    """One term per draw and sample.
+
+    A plug-in mean has seen the sample, which would flatter LOO by about one nat a dimension. So
+    the term is then that of the residual from the mean of the other samples, N / (N - 1) times as
+    long.
+    """
+    count = t.shape[1]
+    stretch = (count / (count - 1)) ** 2 if mode.location_rule == "mean" else 1.0
+    terms, step = np.empty_like(t), max(BLOCK_VALUES // count, 1)
+    for start in range(0, len(t), step):
+        run = slice(start, start + step)
+        terms[run] = mode.problem.radial.log_density(stretch * t[run], log_det[run, None])
+    return terms
+
+
+def radius_check(mode: Mode, t: xr.DataArray, rng: np.random.Generator) -> xr.Dataset:
+    """Quantiles of the radius in the data and in a replicate of it, for each draw.
+
+    ``p_value`` is the share of the draws in which the replicate's quantile is the greater. Near 0,
+    the data reaches further out than the model does; near 1, it stays further in.
+    """
+    radial, chains, draws, count = mode.problem.radial, *t.shape
+    replicates = radial.family.draw_distance(chains * draws * count, radial.dim, rng)
+    observed, replicated = (
+        xr.DataArray(
+            np.moveaxis(np.quantile(np.sqrt(values), LEVELS, axis=-1), 0, -1),
+            {"chain": t["chain"], "draw": t["draw"], "level": LEVELS},
+        )
+        for values in (t.values, replicates.reshape(t.shape))
+    )
+    p_value = (replicated > observed).mean(("chain", "draw"))
+    return xr.Dataset({"observed": observed, "replicated": replicated, "p_value": p_value})
