@@ -8,9 +8,13 @@ from groupmodels.fitter import fit
 from groupmodels.fitting.analysis import stability
 from groupmodels.fitting.prior import Shrinkage
 from groupmodels.groups import Group
+from groupmodels.inference.comparison import compare
+from groupmodels.inference.goodness import goodness_of_fit
+from groupmodels.inference.likelihood_ratio import lr_test
 from groupmodels.model import GroupModel
 from groupmodels.orbit import Orbit
 from groupmodels.result import Fit
+from groupmodels.sampling import sample
 from groupmodels.solver import Solver
 from groupmodels.thresholds import sample_size
 from groupmodels.verdicts.report import Stability, StabilityReport
@@ -29,11 +33,15 @@ __all__ = [
     "Solver",
     "Stability",
     "StabilityReport",
+    "compare",
     "datasets",
     "distribution",
     "fit",
+    "goodness_of_fit",
     "groups",
+    "lr_test",
     "plugins",
+    "sample",
     "sample_size",
     "stability",
 ]

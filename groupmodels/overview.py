@@ -13,6 +13,7 @@ LOCATION_RULES = {
     "joint": "joint maximum with the scatter",
     "robust": "robust plug-in: a mean with far samples down-weighted (no joint MLE exists)",
 }
+LOCAL_MAXIMUM = "This is a local maximum; existence and uniqueness of an MLE are unknown."
 MAX_CORRELATED = 2000
 """Printing looks for the strongest correlations only in factors up to this size."""
 
@@ -20,11 +21,9 @@ MAX_CORRELATED = 2000
 def overview(fit: PointEstimate) -> str:
     """What was fitted, how well, and the most striking features of each factor."""
     shape = " x ".join(map(str, fit.labels.shape)) or "1"
-    method = (
-        f"MAP with a prior worth {float(fit.prior.strength):.3g} observations"
-        if fit.prior
-        else "MLE"
-    )
+    method = "Local maximum" if fit.n_missing else "MLE"
+    if fit.prior:
+        method = f"MAP with a prior worth {float(fit.prior.strength):.3g} observations"
     rows = [
         ("data", f"{fit.n_obs:,.10g} {'complex ' * fit.is_complex}samples of size {shape}"),
         ("location", describe_location(fit)),
@@ -33,8 +32,11 @@ def overview(fit: PointEstimate) -> str:
             f"{fit.loglik:,.3f}" + " (complete data)" * (fit.question.mixing is not None),
         ),
         ("parameters", f"{fit.n_params:,}   AIC {fit.aic:,.1f}   BIC {fit.bic:,.1f}"),
-        ("stability", f"{fit.stability.label}. {fit.stability.headline}"),
     ]
+    if fit.n_missing:
+        rows.append(("missing", f"{fit.n_missing:,} cell{'s' * (fit.n_missing > 1)}"))
+    verdict = LOCAL_MAXIMUM if fit.n_missing else fit.stability.headline
+    rows.append(("stability", f"{fit.stability.label}. {verdict}"))
     for axis, root in enumerate(fit.distribution.roots):
         if len(root) > 1:
             features = _features(root, fit.factor_labels, axis, relative=len(fit.element) > 1)
@@ -52,6 +54,8 @@ def describe_location(fit: PointEstimate) -> str:
     text = LOCATION_RULES[fit.location_rule]
     if fit.location_rule == "mean" and fit.question.mixing is not None:
         return "mean weighted by 1/W"
+    if fit.location_rule == "mean" and fit.n_missing:
+        text = "Gaussian EM mean"
     if fit.location_rule == "mean" and not fit.model.family.quadratic:
         return f"{text} (a plug-in, not an MLE)"
     return text

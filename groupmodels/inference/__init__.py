@@ -1,0 +1,1 @@
+"""What rests on a point estimate: uncertainty, comparisons, tests and outliers."""

@@ -1,0 +1,113 @@
+"""What a small sample pays for the location and the factors that it had to estimate.
+
+Under the general group on Gaussian vectors these allowances are the exact ones: N - 1 degrees of
+freedom, and a scatter that is too small by (N - 1) / N.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from groupmodels.inference.chart import Chart
+from groupmodels.inference.information import Information
+from groupmodels.numerics.linalg import Array
+from groupmodels.orbits.objective import Objective
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """The biases and the variances of an estimate in the coordinates of its chart."""
+
+    chart: Chart
+
+    @cached_property
+    def information(self) -> Information:
+        """The information of one observation at the estimate."""
+        return Information(self.chart.radial, self.chart.parameters)
+
+    @property
+    def count(self) -> float:
+        """The number of observations, less one for an estimated location."""
+        fit = self.chart.fit
+        return fit.n_obs - (fit.location_rule != "fixed")
+
+    @cached_property
+    def _centring(self) -> tuple[float, float]:
+        """The factor by which centring shrinks the scatter, and the observations it leaves.
+
+        The residuals about a weighted mean are correlated, the more so where a sample near the
+        centre has a large weight: 20 Laplace matrices tell as much about the shape as 15 would
+        with a known location. Both figures come from the residuals' expected Gram matrix.
+        """
+        fit, radial = self.chart.fit, self.chart.radial
+        n = fit.n_obs
+        if radial.quadratic or fit.location_rule == "fixed":
+            return self.count / n, self.count
+        (t, probabilities), c = self.information.law, self.information.weights(fit.location_rule)
+        shared = probabilities @ (c * c * t)
+        residual = t * (1 - c / n) ** 2 + shared * (n - 1) / n**2
+        growth = Objective(fit.model.group, radial, 1.0).best_scale(residual, probabilities, ())
+        pulls = radial.slopes(residual * growth)[0]
+        zeroth, first, second = (
+            probabilities @ (pulls / residual * (c * t - shared / 2) ** k) for k in range(3)
+        )
+        overlap = 2 * (zeroth * second + first**2) / (probabilities @ pulls**2)
+        return 1 / growth, float(n / (1 + overlap * (n - 1) / n**2))
+
+    @property
+    def shrinkage(self) -> float:
+        """The mean of the fitted scatter, over the true one."""
+        return self._centring[0]
+
+    @cached_property
+    def _loads(self) -> Array:
+        """For each factor, the share of the values in the data that its group can absorb."""
+        group = self.chart.fit.model.group
+        dimensions = np.array([factor.n_params(is_complex=True) - 1 for factor in group.factors])
+        return np.asarray(dimensions / (self._centring[1] * group.dim))
+
+    @cached_property
+    def shape_variances(self) -> Array:
+        """For each factor, the variance of X_j along any unit direction of its Lie algebra.
+
+        The inverse information is 2 p_j / (a n D). The other factors raise it by
+        (1 - load_j) / (1 - total load), which grows without bound at the sample-size threshold.
+        """
+        group, left = self.chart.fit.model.group, self._centring[1]
+        one_value = 1 / (left * group.dim)
+        crowding = np.maximum(1 - self._loads, one_value) / max(1 - self._loads.sum(), one_value)
+        information = self.information.efficiency * left * self.chart.radial.dim / 2
+        return np.asarray(crowding * np.array(group.shape) / information)
+
+    @cached_property
+    def radial_covariance(self) -> Array:
+        """The covariance of the log scale and the logs of the family's parameters."""
+        return self.information.radial_covariance / self.count
+
+    @cached_property
+    def _deficits(self) -> Array:
+        """For each factor, the log of the ratio of the mean eigenvalue to their geometric mean."""
+        fit = self.chart.fit
+        per_side = [(f.n_params(fit.is_complex) - 1) / f.dim for f in fit.model.group.factors]
+        # The Marchenko-Pastur law carries the first-order term on to heavy loads.
+        load = np.clip(self._loads, 1e-4, 1)
+        higher = 2 * (load + special.xlog1py(1 - load, -load)) / load**2
+        return np.asarray(self.shape_variances * per_side / 2 * higher)
+
+    @cached_property
+    def factor_biases(self) -> Array:
+        """The mean of each fitted factor, over the true one.
+
+        Noise lowers a determinant, so scaling it back to 1 inflates the later factors at the cost
+        of the first.
+        """
+        later = np.exp(self._deficits[1:])
+        return np.array([self.shrinkage / later.prod(), *later])
+
+    @property
+    def scale_bias(self) -> float:
+        """The mean of the log scale, less the true one."""
+        noise = self._deficits.sum() + self.radial_covariance[0, 0] / 2
+        return float(np.log(self.shrinkage) - noise)

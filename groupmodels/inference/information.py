@@ -1,0 +1,87 @@
+"""The Fisher information of one observation, from the law of its radius alone.
+
+In whitened coordinates and real dimension D, the score of a step X in the scatter is
+``(u / t * v' X v - tr X) / 2``. The direction of v is uniform, so the information splits into
+blocks: the location, each factor's shape, and the scale together with the family's parameters.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from groupmodels.families import Radial
+from groupmodels.numerics.linalg import Array
+
+PARAMETER_STEP = 1e-3
+"""In the logarithm of a parameter: the central difference is then good to about 1e-7."""
+
+
+def radial_scores(radial: Radial, parameters: Mapping[str, float], t: Array) -> Array:
+    """The scores of the log scale and of the log of each parameter, one row each."""
+
+    def log_density(name: str, change: float) -> Array:
+        values = {**parameters, name: parameters[name] * float(np.exp(change))}
+        return replace(radial, family=radial.family.with_parameters(**values)).log_density(t)
+
+    slopes = (
+        (log_density(name, PARAMETER_STEP) - log_density(name, -PARAMETER_STEP))
+        / (2 * PARAMETER_STEP)
+        for name in parameters
+    )
+    return np.array([radial.reals * (radial.slopes(t)[0] - radial.size) / 2, *slopes])
+
+
+def location_weights(radial: Radial, rule: str, t: Array, median: float) -> Array:
+    """The weights c(t) under which the estimated location is the mean of the samples."""
+    if rule == "joint":
+        return np.asarray(radial.slopes(t)[0] / t)
+    return median / np.maximum(t, median) if rule == "robust" else np.ones(len(t))
+
+
+@dataclass(frozen=True)
+class Information:
+    """Expectations under one law, whose ``parameters`` are estimated."""
+
+    radial: Radial
+    parameters: Mapping[str, float]
+
+    @cached_property
+    def law(self) -> tuple[Array, Array]:
+        """Nodes t and their probabilities."""
+        t, probabilities = self.radial.family.distance_law(self.radial.dim)
+        return t / self.radial.reals, probabilities
+
+    @cached_property
+    def efficiency(self) -> float:
+        """The information on shape, relative to the Gaussian: E u^2 / (D (D + 2))."""
+        (t, probabilities), dim = self.law, self.radial.dim
+        pulls = self.radial.reals * self.radial.slopes(t)[0]
+        return float(probabilities @ pulls**2) / (dim * (dim + 2))
+
+    @cached_property
+    def radial_covariance(self) -> Array:
+        """The inverse information on the log scale and the logs of the parameters."""
+        t, probabilities = self.law
+        scores = radial_scores(self.radial, self.parameters, t)
+        return np.linalg.inv((scores * probabilities) @ scores.T)
+
+    def weights(self, rule: str) -> Array:
+        """The weights of the location at the nodes, with mean 1."""
+        t, probabilities = self.law
+        median = t[np.searchsorted(np.cumsum(probabilities), 0.5)]
+        weights = location_weights(self.radial, rule, t, median)
+        return np.asarray(weights / (probabilities @ weights))
+
+    def location_variance(self, rule: str) -> float:
+        """N times the covariance of the location, over the scatter: d E[c^2 t] / E[c u]^2.
+
+        That is the covariance ratio for the mean, and the inverse information for the MLE.
+        """
+        radial = self.radial
+        if rule == "mean":
+            return radial.family.covariance_ratio(radial.dim)
+        (t, probabilities), c = self.law, self.weights(rule)
+        sensitivity = probabilities @ (c * radial.slopes(t)[0])
+        return float(radial.size * (probabilities @ (c * c * t)) / sensitivity**2)
