@@ -102,6 +102,18 @@ def lookup(kind: Kind, name: str) -> Callable[..., Any]:
     return next(iter(offers.values()))
 
 
+def solvers() -> dict[str, Any]:
+    """One instance of every solver that can be made, by name."""
+    made = {}
+    for name in names("solvers"):
+        factory = lookup("solvers", name)
+        try:
+            made[name] = factory()
+        except Exception as error:
+            _skip(next(iter(_offers("solvers")[name])), error)
+    return made
+
+
 def installed() -> dict[str, dict[str, str]]:
     """For each kind of extension, the registered names and the plugin that provides each.
 

@@ -64,7 +64,7 @@ class Problem:
         return self.samples.total(partial(batch_sums, self.radial, g, wanted))
 
     def residual(self, g: Element) -> float:
-        """The norm of the objective's gradient at g, in whitened coordinates: zero at a minimum."""
+        """The norm of the moment map at g together with the error in scale: zero at a minimum."""
         sums, objective = self.sums(g), self.objective
         marginals, values = sums.marginals, []
         for sign, term in zip((1, -1), self.penalty.terms(g) if self.penalty else ()):
@@ -72,8 +72,7 @@ class Problem:
             values.append(term.value)
         moment = objective.algebra.gradient(marginals, hermitian=True) / objective.mass
         scale = objective.scale_step(sums.pull, sums.slope, *values)
-        stiffness = (sums.slope + sum(values)) / objective.mass
-        return float(np.sqrt(linalg.squared_norm(moment) + (scale * stiffness) ** 2))
+        return float(np.sqrt(linalg.squared_norm(moment) + scale**2))
 
     def capacity_at(self, g: Element) -> float | None:
         """In norm minimisation, the squared norm at g rescaled to |det| = 1; otherwise None.

@@ -58,7 +58,8 @@ class Moments:
     def about(self, location: Array) -> Array:
         """The sum of squares about another point."""
         gap = (self.origin - location) + self.offset
-        return np.asarray(self.squares + self.mass * self._square(gap))
+        result: Array = self.squares + self.mass * self._square(gap)
+        return result
 
     @cached_property
     def power(self) -> Array:

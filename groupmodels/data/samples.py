@@ -175,22 +175,26 @@ class Samples:
         Far samples are shrunk. With ``recentre``, an estimated location gives way to a central
         sample, since an outlier drags the mean along.
         """
-        typical = self.take(max(CACHED_VALUES // self.size, 5)).rows.values
+        some = self.take(max(CACHED_VALUES // self.size, 5)).rows
+        recentre = recentre and self.estimated
         middle = self.location
-        if recentre and self.estimated:
-            middle = np.median(linalg.as_real(typical), axis=0).view(typical.dtype)
-        deviations = np.abs(typical - middle)
-        unit = np.median(deviations, axis=0)
+        if recentre:
+            middle = linalg.median(linalg.as_real(some.values), some.weights).view(middle.dtype)
+        deviations = np.abs(some.values - middle)
+        unit = linalg.median(deviations, some.weights)
         unit = np.where(unit > 0, unit, deviations.max(axis=0))
         unit = np.where(unit > 0, unit, np.inf)
-        location = self.location
-        if recentre and self.estimated:
-            location = typical[(deviations / unit).max(axis=1).argmin()]
-        found = self.rows.total(partial(_distances, location, unit))
-        distance = np.ones(len(self.rows))
-        for positions, values in found:
+        central = some.values[((deviations / unit) ** 2).sum(axis=1).argmin()]
+        location = central if recentre else self.location
+        distance = np.zeros(len(self.rows))
+        for positions, values in self.rows.total(partial(_distances, location, unit)):
             distance[positions] = values
-        ordinary = np.median(distance[distance > 0]) if distance.any() else 1.0
+        away, weights = distance > 0, self.rows.weights
+        ordinary = 1.0
+        if away.any():
+            ordinary = float(
+                linalg.median(distance[away], None if weights is None else weights[away])
+            )
         rows = replace(self.rows, mixing=np.maximum(distance / (3 * ordinary), 1) ** 2)
         moments = scan(self.dataset, rows)
         return replace(self, rows=rows, moments=moments, location=location)

@@ -124,7 +124,7 @@ def _alternate(
             )
         if rule in ("joint", "robust"):
             samples = problem.samples
-            cap = None if rule == "joint" else _weighted_median(t, weights)
+            cap = None if rule == "joint" else float(linalg.median(t, weights))
             mass, moved = samples.total(partial(_pulled_sum, problem.radial, g, cap))
             whitened = stacks.act(g, moved / mass).ravel()
             location = samples.location + moved.ravel() / mass
@@ -141,10 +141,6 @@ def _alternate(
             return outcome
     reason = f"The location or the parameters had not settled after {MAX_ROUNDS} rounds."
     return replace(outcome, verdict=Verdict.undecided(reason, "fix the location or the parameters"))
-
-
-def _weighted_median(values: Array, weights: Array) -> float:
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
 
 
 def _pulled_sum(radial: Radial, g: Element, cap: float | None, batch: Batch) -> tuple[float, Array]:

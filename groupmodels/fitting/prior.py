@@ -8,6 +8,7 @@ import numpy as np
 
 from groupmodels.data.reading import Dataset
 from groupmodels.fitting.joint import optimize, robustly_centred
+from groupmodels.fitting.solving import require_room
 from groupmodels.numerics.linalg import Element
 from groupmodels.orbits.penalty import Penalty
 from groupmodels.orbits.units import equalize, fit_variances
@@ -89,6 +90,7 @@ def _best_strength(dataset: Dataset, question: Question, problem: Problem) -> fl
             f"Shrinkage('auto') holds samples out, so it needs at least {2 + samples.estimated}; "
             "give the strength as a number."
         )
+    require_room(problem)
     # Dealing the samples out by their size makes the folds alike, whatever the order of the rows.
     variances = np.where(samples.constant, 0, samples.spread)
     t, frequencies = problem.distances(equalize(problem.group, variances, TARGET_SWEEPS))

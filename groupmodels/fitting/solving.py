@@ -20,7 +20,7 @@ WITNESS_DIMENSION = 300
 
 def automatic_solvers(problem: Problem) -> list[Solver]:
     """The solvers that accept a problem, by falling priority and then by name."""
-    offered = {name: plugins.lookup("solvers", name)() for name in plugins.names("solvers")}
+    offered = plugins.solvers()
     refusals = {name: s.refusal(problem) for name, s in offered.items() if s.priority is not None}
     able = [offered[name] for name, refusal in refusals.items() if refusal is None]
     if not able:
@@ -55,9 +55,7 @@ def settle(problem: Problem, start: Element | None = None) -> tuple[Solution, Ve
         return Solution(None), _noting(verdict, scarce)
     if scarce and not _has_cheap_witness(problem):
         return Solution(None), scarce
-    for factor in problem.group.factors:
-        if not factor.diagonal:
-            linalg.require_dense(factor.dim, "A factor", "Use a diagonal or a Kronecker group.")
+    require_room(problem)
     n_iter = 0
     for solver in solvers[-1:] if scarce else solvers:
         solution = solver.solve(problem.as_norm() if scarce else problem, start)
@@ -68,6 +66,13 @@ def settle(problem: Problem, start: Element | None = None) -> tuple[Solution, Ve
     if scarce and verdict.bounded is not False:
         verdict = scarce
     return replace(solution, element=start, n_iter=n_iter), _noting(verdict, scarce)
+
+
+def require_room(problem: Problem) -> None:
+    """Refuse a factor that is too large to hold."""
+    for factor in problem.group.factors:
+        if not factor.diagonal:
+            linalg.require_dense(factor.dim, "A factor", "Use a diagonal or a Kronecker group.")
 
 
 def _has_cheap_witness(problem: Problem) -> bool:

@@ -182,6 +182,17 @@ def orthonormal_rows(rows: Array, tolerance: float = 1e-9) -> Array:
     return result
 
 
+def median(values: Array, weights: Array | None) -> Array:
+    """The median along axis 0, with each row counted as often as its weight says."""
+    if weights is None:
+        return np.asarray(np.median(values, axis=0))
+    lower, upper = (
+        sign * np.quantile(sign * values, 0.5, axis=0, weights=weights, method="inverted_cdf")
+        for sign in (1, -1)
+    )
+    return np.asarray((lower + upper) / 2)
+
+
 def as_real(array: Array) -> Array:
     """Complex entries as pairs of reals along the last axis; a real array as it is."""
     if array.dtype.kind != "c":

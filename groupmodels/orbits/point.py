@@ -100,8 +100,9 @@ class Point:
         return self.algebra.gradient(self.algebra.marginals(image, self.weighted), hermitian=False)
 
     def tangent(self) -> Array:
-        """The tangent map, with one row for each vector of the full basis."""
-        return tangent(self.algebra.bases(False), self.weighted).reshape(-1, self.stack.size)
+        """The tangent map at norm 1, with one row for each vector of the full basis."""
+        unit = self.weighted / np.sqrt(self.shares.sum())
+        return tangent(self.algebra.bases(False), unit).reshape(-1, self.stack.size)
 
     def root(self, hermitian: bool = True) -> Array:
         """A real matrix A, with one row per basis vector, whose A A' is the data's Hessian."""

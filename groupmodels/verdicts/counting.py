@@ -1,6 +1,6 @@
 """Verdicts that need only count: too few samples, or too many of them at the location."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -146,10 +146,13 @@ def at_location(problem: Problem) -> Verdict | None:
     elsewhere = (
         "fix another location" if samples.estimated else "estimate the location (location=None)"
     )
-    return Verdict.unbounded(
+    verdict = Verdict.unbounded(
         AtLocation(tuple(rows[:MAX_LISTED])),
         f"{where[0].upper()}{where[1:]} exactly at the location, {effect}.",
         "drop those rows",
         elsewhere,
         "use a family without a pole, such as 'gaussian'",
     )
+    # At the critical share exactly, the supremum is not attained but may be finite.
+    critical = (samples.count - mass) * tail == samples.count * radial.size
+    return replace(verdict, bounded=None) if critical else verdict

@@ -14,6 +14,8 @@ from groupmodels.verdicts.verdict import Certificate, Verdict
 
 SAFETY = 0.1
 """A verdict asks the moment to be this much smaller than the theorem does."""
+AT_MINIMUM = 1e-3
+"""With a larger moment the element is not the minimiser, whatever the gap."""
 SPANNING_SIZE = 128
 """Up to this many values a sample, an eigenvalue of the full scatter is the cheapest bound."""
 QUICK_STEPS = 60
@@ -49,10 +51,8 @@ class Minimum(Certificate):
 
     def holds(self, problem: Problem) -> bool:
         moment = problem.residual(self.element)
-        if not moment < 1:
+        if not moment < AT_MINIMUM:
             return False
-        if problem.penalty:
-            return moment < 1e-6
         if not self.flat and _gap_of_subsets(problem, self.element, moment, 1, with_noise=False):
             return True
         cloud = Cloud.gather(problem.samples, problem.radial.quadratic)

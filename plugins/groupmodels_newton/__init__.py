@@ -24,6 +24,8 @@ from groupmodels_newton.descent import Descent, rescaled
 from groupmodels_newton.explanations import explain_deficiency
 from groupmodels_newton.rank import Deficiency, find_deficiency, whitening
 
+OUTLIER = 100
+"""A sample this many times farther out than the ordinary ones may hide them."""
 TOO_LARGE = Verdict.undecided(
     "The sweeps did not converge, and the data is too large for the closer analysis in memory.",
     "run gm.stability on a subset of the samples that fits in memory",
@@ -38,29 +40,43 @@ class Newton(gm.Solver):
     def solve(self, problem: Problem, start: Element | None = None) -> Solution:
         if problem.penalty:
             return _posterior_mode(problem, start)
-        quadratic = problem.radial.quadratic
-        tame = problem if quadratic else replace(problem, samples=problem.samples.tamed())
-        if find_deficiency(tame):
-            second = replace(problem, samples=problem.samples.tamed(recentre=True))
-            if confirmed := find_deficiency(second):
-                return Solution(None, 0, _deficient(problem, second, confirmed))
-            # One outlier's rounding hid the other samples, whose own digits are good.
-            verdict = self.solve(second.as_norm()).verdict
-            if verdict and not verdict.exists:
-                return Solution(None, 0, verdict)
-            problem, tame = (replace(p, samples=p.samples.as_exact()) for p in (problem, tame))
-            if find_deficiency(tame):
-                return Solution(None, 0, _swamped(problem))
-        g = whitening(tame)
-        cloud = Cloud.gather(problem.samples, quadratic)
-        if cloud is None:
-            return Solution(start, 0, TOO_LARGE)
-        if quadratic and len(g) == 1 and problem.group.linear:
-            # Here the rank test is the whole test.
-            point = rescaled(problem.objective, g, stacks.act(g, cloud.stack), cloud.weights)
-            verdict = unique_maximum(point.g, point.residual, 1.0)
-            return Solution(point.g, 1, verdict, problem.capacity_at(point.g))
-        return Decision(problem, cloud, g).solve()
+        first = None if find_deficiency(_tame(problem)) else _of_full_rank(problem, start)
+        if first and first.verdict and first.verdict.exists is not None:
+            return first
+        # One outlier's rounding may hide the other samples, whose own digits are good.
+        robust = replace(problem, samples=problem.samples.tamed(recentre=True)).as_norm()
+        shrinkage = robust.samples.rows.mixing
+        if first and (shrinkage is None or shrinkage.max() < OUTLIER**2):
+            return first
+        if found := find_deficiency(robust):
+            return Solution(None, 0, _deficient(robust, found))
+        verdict = _of_full_rank(robust, None).verdict
+        if verdict and not verdict.exists:
+            return first or Solution(None, 0, verdict)
+        exact = replace(problem, samples=problem.samples.as_exact())
+        if find_deficiency(_tame(exact)):
+            return Solution(None, 0, _swamped(exact))
+        return _of_full_rank(exact, start)
+
+
+def _tame(problem: Problem) -> Problem:
+    """Outside the Gaussian, the size of a sample says little of its pull."""
+    return (
+        problem if problem.radial.quadratic else replace(problem, samples=problem.samples.tamed())
+    )
+
+
+def _of_full_rank(problem: Problem, start: Element | None) -> Solution:
+    cloud = Cloud.gather(problem.samples, problem.radial.quadratic)
+    if cloud is None:
+        return Solution(start, 0, TOO_LARGE)
+    g = whitening(_tame(problem))
+    if problem.radial.quadratic and len(g) == 1 and problem.group.linear:
+        # Here the rank test is the whole test.
+        point = rescaled(problem.objective, g, stacks.act(g, cloud.stack), cloud.weights)
+        verdict = unique_maximum(point.g, point.residual, 1.0)
+        return Solution(point.g, 1, verdict, problem.capacity_at(point.g))
+    return Decision(problem, cloud, g).solve()
 
 
 def _posterior_mode(problem: Problem, start: Element | None) -> Solution:
@@ -85,12 +101,12 @@ def _posterior_mode(problem: Problem, start: Element | None) -> Solution:
     )
 
 
-def _deficient(problem: Problem, tame: Problem, found: Deficiency) -> Verdict:
+def _deficient(problem: Problem, found: Deficiency) -> Verdict:
     if found.count == problem.group.shape[found.factor]:
         return Verdict.undecided("The data varies by little more than its own rounding.")
-    reason, remedy = explain_deficiency(tame, found)
+    reason, remedy = explain_deficiency(problem, found)
     return Verdict.unbounded(
-        found.escape, reason, remedy, stabilizer_dim=_stabilizer_dim(tame, found)
+        found.escape, reason, remedy, stabilizer_dim=_stabilizer_dim(problem, found)
     )
 
 

@@ -18,6 +18,7 @@ SHORT = 1e-9
 LINEAR = 1e-6
 """Below this moment, values of the objective no longer tell steps apart."""
 FLOOR = 1e-13
+"""A moment this small is mostly rounding."""
 
 
 @dataclass(frozen=True)
@@ -75,10 +76,11 @@ class Descent:
 
     def __iter__(self) -> Iterator[Step]:
         previous = np.inf
+        floor = 20 * linalg.EPS if self.point.algebra.is_small(self.point.stack) else FLOOR
         for _ in range(MAX_STEPS):
             point, noise = self.point, self.noise
             stalled = previous / 2 < point.residual < max(FLOOR, (3 * noise) ** 2)
-            if stalled or point.residual < 20 * linalg.EPS:
+            if stalled or point.residual < floor:
                 self.converged = True
                 return
             previous = point.residual
@@ -95,7 +97,8 @@ class Descent:
 def _newton_step(point: Point, damping: float) -> Array:
     algebra = point.algebra
     if point.objective.penalty or not algebra.is_small(point.stack):
-        rtol = min(0.03, np.sqrt(point.residual))
+        # Asking for more than the moment's own accuracy would chase rounding along the kernel.
+        rtol = max(min(0.03, np.sqrt(point.residual)), FLOOR / 3 / point.residual)
         return krylov.solve(
             lambda x: point.hessian(x) + damping * x, -point.moment / 2, rtol, CG_STEPS
         )

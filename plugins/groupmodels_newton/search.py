@@ -12,16 +12,19 @@ from groupmodels_newton.weights import steepest_weights
 CUTS = (0.3, 0.1, 0.02)
 """An entry counts as zero if its weight exceeds its sample's rate by this share of the range."""
 POLISH_STEPS = 12
+LARGE_ATTEMPTS = 8
+"""Polishing a large flag takes seconds, so the search gives up after this many."""
 LEAST_SLACK = 1e-13
 
 
-@dataclass(frozen=True)
+@dataclass
 class Search:
     """Looks for subgroups at the well-conditioned point where the descent started."""
 
     problem: Problem
     start: Point
     noise: float
+    attempts: int = 0
 
     def along_axes(self) -> Iterator[Escape]:
         """From the entries that are zero as they stand. For a torus this is the whole search."""
@@ -80,6 +83,9 @@ class Search:
             return
         flag = flags.Flag(frames, weights)
         rates = np.where(zeros, -np.inf, flag.grid).max(axis=1, keepdims=True)
+        self.attempts += 1
+        if self.attempts > LARGE_ATTEMPTS and not self.start.algebra.is_small(self.start.stack):
+            return
         flag = self._polish(flag, flag.grid > rates + flags.TIE)
         per_sample = not self.problem.radial.quadratic
         yield Escape(self.start.g, flag, None, per_sample, slack=LEAST_SLACK + 3 * self.noise)

@@ -1,6 +1,7 @@
 """The steepest one-parameter subgroup for a pattern of zeros: a linear program."""
 
 import numpy as np
+from scipy.linalg import block_diag
 
 import groupmodels as gm
 from groupmodels.kit import Array, Element, Objective, flags, linalg
@@ -56,7 +57,7 @@ def steepest_weights(
     )
     # The mean fall of the support is 1, which rules out the trivial subgroup.
     fall = np.concatenate([-weight.mean(axis=0), [1], 2 * kind.mean(axis=0), np.zeros(len(shares))])
-    algebra = sparse.block_diag(list(map(_outside_the_algebra, group.factors, frames)))
+    algebra = sparse.csr_array(block_diag(*map(_outside_the_algebra, group.factors, frames)))
     result = linprog(
         slope,
         sparse.vstack([sparse.hstack([weight, -ones, -kind, kind]), -slope[None]]),
