@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from groupmodels.fitting.analysis import posed, report_on
 from groupmodels.fitting.joint import Outcome, optimize
 from groupmodels.fitting.prior import Shrinkage
 from groupmodels.fitting.solving import SolverLike, chosen_solver
+from groupmodels.missing.em import fit_observed
+from groupmodels.missing.incomplete import count_missing
 from groupmodels.model import GroupLike, GroupModel, ModelLike
 from groupmodels.numerics.linalg import Element
 from groupmodels.question import Question
@@ -32,6 +34,7 @@ def fit(
     location: Any = None,
     weights: Any = None,
     mixing: Any = None,
+    missing: Literal["em"] | None = None,
     prior: Shrinkage | None = None,
     solver: SolverLike = "auto",
 ) -> Fit:
@@ -55,6 +58,9 @@ def fit(
         Frequencies: 2 is a repeated row, 0 a dropped one.
     mixing
         The known mixing variable W of each sample, for the complete-data likelihood.
+    missing
+        With ``"em"``, maximise the likelihood of the cells that are not NaN or masked. If there
+        are gaps, the result is a local maximum, with no proof that it is the global one.
     prior
         With a `Shrinkage`, find the posterior mode instead.
     solver
@@ -80,8 +86,12 @@ def fit(
     """
     if prior is not None and not isinstance(prior, Shrinkage):
         raise TypeError(f"prior must be None or a gm.Shrinkage, got {prior!r}.")
+    if missing is not None and not (isinstance(missing, str) and missing == "em"):
+        raise ValueError(f"missing must be None or 'em', got {missing!r}.")
     dataset = read(data)
     question = Question.read(dataset, model, group, location, weights, mixing)
+    if missing and count_missing(dataset, question.weights):
+        return Fit(**vars(fit_observed(dataset, question, prior, solver)))
     with posed(dataset, question) as plain:
         prior = prior and prior.resolved(dataset, question, plain)
         problem = replace(plain, penalty=prior.penalty(plain)) if prior else plain

@@ -1,0 +1,1 @@
+"""Incomplete data: the likelihood of the observed cells, and filling in the others."""
