@@ -47,14 +47,10 @@ def fit_observed(
     if not prior:
         refusals.require_identified(data)
     with progress_line() as progress:
-        problem = replace(
-            data.stand_in,
-            penalty=prior.penalty(data.stand_in) if prior else None,
-            progress=progress,
-        )
+        problem = _penalized(replace(data.stand_in, progress=progress), prior)
         # A pair of a family and a group that complete data cannot be fitted with is refused alike.
         automatic_solvers(problem)
-        search, point, rule = _locate_and_fit(data, problem)
+        search, point, rule = _locate_and_fit(data, problem, prior)
     model = GroupModel(search.likelihood.radial.family, problem.group)
     reason = LOCAL_MAXIMUM.format(prior=" times the prior" * bool(prior))
     return PointEstimate(
@@ -89,7 +85,13 @@ def _require_supported(question: Question, prior: Shrinkage | None, solver: Solv
             raise ValueError(f"missing='em' does not take {what}.")
 
 
-def _locate_and_fit(data: Incomplete, problem: Problem) -> tuple[Search, Iterate, LocationRule]:
+def _penalized(problem: Problem, prior: Shrinkage | None) -> Problem:
+    return replace(problem, penalty=prior.penalty(problem) if prior else None)
+
+
+def _locate_and_fit(
+    data: Incomplete, problem: Problem, prior: Shrinkage | None
+) -> tuple[Search, Iterate, LocationRule]:
     """Fit with the location fixed, or free; failing that, at the Gaussian EM mean."""
     radial, shift, g = problem.radial, np.zeros_like(data.centre), _first_guess(data)
     if not data.question.estimated:
@@ -105,7 +107,7 @@ def _locate_and_fit(data: Incomplete, problem: Problem) -> tuple[Search, Iterate
     weighted = replace(data, weights=data.weights * _caps(data)) if rule == "robust" else data
     norm = Radial.norm(radial.size, radial.is_complex)
     gaussian = replace(problem, samples=weighted.stand_in.samples, radial=norm)
-    _, mean = _maximize(weighted, gaussian, g, shift, located=True)
+    _, mean = _maximize(weighted, _penalized(gaussian, prior), g, shift, located=True)
     shift = (weighted.centre - data.centre) + mean.shift
     return *_maximize(data, problem, mean.g, shift, located=False), rule
 
@@ -130,4 +132,4 @@ def _caps(data: Incomplete) -> Array:
     squares = linalg.abs2(data.deviations) / np.where(data.variances > 0, data.variances, np.inf)
     t = squares.sum(axis=1) / (~data.missing).sum(axis=1)
     cap = float(linalg.median(t[t > 0], data.weights[t > 0]))
-    return cap / np.maximum(t, cap)
+    return np.asarray(cap / np.maximum(t, cap))

@@ -77,8 +77,8 @@ class Gaps:
     def _grouped(self, mask: Array, weights: Array, shape: tuple[int, ...]) -> Iterator[_Patterns]:
         sides = [shape[j] for j in self._dense]
         order = [j for j in range(len(shape)) if j not in self._dense] + self._dense
-        cells = np.arange(mask.size).reshape(mask.shape).transpose(1, *map(stacks.axis_of, order))
-        cells = cells.reshape(-1, prod(sides))
+        grid = np.arange(mask.size).reshape(mask.shape).transpose(1, *map(stacks.axis_of, order))
+        cells = grid.reshape(-1, prod(sides))
         slices, weights = mask.ravel()[cells], weights.repeat(len(cells) // len(weights))
         packed = np.ascontiguousarray(np.packbits(slices, axis=1))
         _, first, which, counts = np.unique(

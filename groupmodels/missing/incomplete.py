@@ -83,9 +83,8 @@ class Incomplete:
             return self.question.location
         if not self.has_power_tails:
             return self._observed_mean
-        parts = linalg.as_real(np.where(self.missing, self.values[0] * np.nan, self.values))
-        # The two one-sided medians make the result follow a change of sign.
-        return ((self._median(parts) - self._median(-parts)) / 2).view(self.values.dtype)
+        seen = (~self.missing).repeat(self.question.radial.reals, axis=1)
+        return self._median(linalg.as_real(self.values), seen).view(self.values.dtype)
 
     @cached_property
     def deviations(self) -> Array:
@@ -97,9 +96,7 @@ class Incomplete:
         """The typical squared deviation of each entry; zero if it is constant or never observed."""
         squares = linalg.abs2(self.deviations)
         typical = (
-            self._median(np.where(squares > 0, squares, np.nan))
-            if self.has_power_tails
-            else self._mean(squares)
+            self._median(squares, squares > 0) if self.has_power_tails else self._mean(squares)
         )
         return np.where(self.stand_in.samples.constant.ravel(), 0, typical)
 
@@ -111,7 +108,8 @@ class Incomplete:
         """
         stretch = np.where(self.coverage > 0, self.coverage, 1) ** -0.5
         question = replace(self.question, weights=self.weights)
-        return question.pose(replace(self.dataset, values=self.centre + self.deviations * stretch))
+        values = (self.centre + self.deviations * stretch).reshape(-1, *self.dataset.shape)
+        return question.pose(replace(self.dataset, values=values))
 
     @property
     def fingerprint(self) -> Fingerprint:
@@ -130,10 +128,7 @@ class Incomplete:
         totals = self.weights @ np.where(self.missing, 0, values) / self.weights.sum()
         return np.asarray(totals / np.where(self.coverage > 0, self.coverage, 1))
 
-    def _median(self, values: Array) -> Array:
-        """The lower weighted median of the numbers in each column; zero if there are none."""
-        order = np.argsort(values, axis=0)
-        ordered = np.take_along_axis(values, order, axis=0)
-        mass = np.cumsum(self.weights[order] * ~np.isnan(ordered), axis=0)
-        middle = (2 * mass >= mass[-1]).argmax(axis=0)
-        return np.nan_to_num(ordered[middle, np.arange(values.shape[1])])
+    def _median(self, values: Array, chosen: Array) -> Array:
+        """The weighted median of the chosen values in each column; zero if there are none."""
+        weights = self.weights[:, None] * (chosen | ~chosen.any(axis=0))
+        return linalg.median(np.where(chosen, values, 0), weights)

@@ -126,7 +126,7 @@ class Likelihood:
             stride = float(np.sqrt(2 * radial.size / np.median(pulls[t > 0])))
             gradient = np.concatenate([gradient, -stride * pulled.sum(axis=1).ravel()])
         spread = stacks.amplified(g, self._stack(self.data.variances))[0]
-        amplification = float(spread / min(np.median(t[t > 0]), radial.size))
+        amplification = float(spread / min(np.average(t, weights=weights), radial.size))
         gradient = linalg.as_real(gradient) / (2 * objective.mass)
         return Iterate(g, shift, t, loglik, value / 4, gradient, stride, amplification)
 
@@ -135,7 +135,7 @@ class Likelihood:
         return self._algebra.unpack(flat[:length]), flat[length:]
 
     def moved(self, start: Iterate, step: Array) -> Iterate:
-        """Follow a geodesic. Whitened coordinates are parallel along it, so steps can be compared."""
+        """Follow a geodesic. Whitened coordinates are parallel along it, so steps are comparable."""
         vector, translation = self._split(step)
         g = tuple(
             linalg.product(np.exp(x) if x.ndim == 1 else expm(x), part)

@@ -17,9 +17,11 @@ from groupmodels.verdicts.report import Stability, StabilityReport
 MAX_AMPLIFICATION = 1e10
 """The E-step loses this factor of accuracy. Beyond it, a scatter counts as singular."""
 NEARLY_SINGULAR = 1e5
-"""A likelihood that is flat at such an amplification is levelling off towards a singular scatter."""
+"""At such an amplification, a flat likelihood is levelling off towards a singular scatter."""
 MAX_NOISE = 0.01
 """A scatter has collapsed once the rounding of the input is this share of the whitened data."""
+LOCATION_ERROR = 1e-9
+"""An iterated mean is known to this fraction of each entry's spread."""
 INVOLVED = 1e-3
 """An entry takes part in a collapse if its precision is this share of the largest."""
 SMALLER_MODEL = ("use a smaller group", "add a prior, such as prior=gm.Shrinkage(1)")
@@ -66,8 +68,9 @@ def require_identified(data: Incomplete) -> None:
             names = [labels.describe(j, pair) for pair in pairs[:MAX_LISTED]]
             shown = listing([f"({name})" for name in names], len(pairs))
             raise ValueError(
-                f"Some pairs are never observed in the same sample, so the data cannot identify "
-                f"their correlation: {shown}. Drop one of each pair, or {', or '.join(SMALLER_MODEL)}."
+                "Some pairs are never observed in the same sample, so the data cannot identify "
+                f"their correlation: {shown}. Drop one of each pair, or "
+                f"{', or '.join(SMALLER_MODEL)}."
             )
 
 
@@ -95,10 +98,10 @@ def _unseen_pairs(factor: Group, observed: Array, j: int) -> Array:
 def require_off_pole(likelihood: Likelihood, shift: Array) -> None:
     """Refuse samples whose observed cells are all at a pole of their density."""
     data = likelihood.data
-    size = np.abs(data.centre + shift) + data.question.estimated * np.sqrt(data.variances)
-    at_location = (data.missing | (np.abs(data.deviations - shift) <= AT_LOCATION * size)).all(
-        axis=1
-    )
+    reach = AT_LOCATION * np.abs(data.centre + shift)
+    if data.question.estimated:
+        reach += LOCATION_ERROR * np.sqrt(data.variances)
+    at_location = (data.missing | (np.abs(data.deviations - shift) <= reach)).all(axis=1)
     for radial, rows in likelihood.radial.parts:
         if at_location[rows].any() and not radial.family.is_infinite_at_location(radial.dim):
             at_location[rows] = False
@@ -106,7 +109,8 @@ def require_off_pole(likelihood: Likelihood, shift: Array) -> None:
         raise _unbounded(
             data,
             f"The observed cells of {data.dataset.describe_rows(data.positions[at_location])} lie "
-            f"exactly at the location, where the {likelihood.radial.family.name} density is infinite.",
+            f"exactly at the location, where the {likelihood.radial.family.name} density is "
+            "infinite.",
             "drop those rows",
             "use a family without a pole, such as 'gaussian'",
         )
@@ -141,8 +145,9 @@ def _collapse(likelihood: Likelihood, point: Iterate) -> ConvergenceError:
     return _undecided(
         likelihood,
         point,
-        f"The fit collapses: the likelihood keeps rising as the scatter becomes singular in {where}. "
-        "Too few samples have all of these, or their observed values are tied or collinear.",
+        f"The fit collapses: the likelihood keeps rising as the scatter becomes singular in "
+        f"{where}. Too few samples have all of these, or their values are tied, collinear or "
+        "dwarfed by an outlier.",
         "drop what is rarely observed or redundant",
         *SMALLER_MODEL,
     )

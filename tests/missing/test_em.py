@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
+import dask.array
 import numpy as np
 import pytest
 from scipy import integrate, optimize, special, stats
@@ -139,7 +140,13 @@ FAMILIES = {
 
 @pytest.mark.parametrize("group", GROUPS)
 @pytest.mark.parametrize(
-    ("family", "unit"), [("gaussian", 1), ("laplace", 1), ("student", 1), ("student", 1 + 0j)]
+    ("family", "unit"),
+    [
+        ("gaussian", 1),
+        ("laplace", 1),
+        pytest.param("student", 1, marks=pytest.mark.slow),
+        ("student", 1 + 0j),
+    ],
 )
 def test_every_family_and_group_reaches_a_maximum(rng, family, unit, group):
     (model, density), (factors, group) = FAMILIES[family], GROUPS[group]
@@ -257,10 +264,11 @@ class TestInvariance:
         fit, plain = gm.fit(y, model, missing="em"), gm.fit(y, model)
         assert (fit.loglik, fit.n_missing, fit.stability.mle_unique) == (plain.loglik, 0, True)
 
-    def test_empty_rows_change_nothing(self, rng, model):
+    @pytest.mark.parametrize("prior", [None, gm.Shrinkage(5)])
+    def test_empty_rows_change_nothing(self, rng, model, prior):
         y = incomplete(rng, "laplace", share=0)
-        fit = gm.fit(np.r_[y, np.full((2, 3), np.nan)], model, missing="em")
-        plain = gm.fit(y, model)
+        fit = gm.fit(np.r_[y, np.full((2, 3), np.nan)], model, missing="em", prior=prior)
+        plain = gm.fit(y, model, prior=prior)
         np.testing.assert_allclose(fit.scatter, plain.scatter, rtol=1e-6)
         assert (fit.bic, fit.n_missing) == (pytest.approx(plain.bic), 6)
 
@@ -291,6 +299,21 @@ def test_a_wide_diagonal_model_forms_no_matrix(rng):
     y[0, ::2] = np.nan
     fit = gm.fit(y, group="diagonal", missing="em")
     np.testing.assert_allclose(fit.variances, np.nanvar(y, axis=0), rtol=1e-7)
+
+
+def test_an_outlier_is_no_collapse(rng):
+    y = incomplete(rng)
+    y[0] = 1e9
+    fit = gm.fit(y, group="diagonal", missing="em")
+    np.testing.assert_allclose(fit.variances, np.nanvar(y, axis=0), rtol=1e-7)
+
+
+def test_dask_and_memory_maps(rng, tmp_path):
+    y = incomplete(rng)
+    np.save(tmp_path / "y.npy", y)
+    loglik = gm.fit(y, missing="em").loglik
+    for data in (dask.array.from_array(y, chunks=30), np.load(tmp_path / "y.npy", mmap_mode="r")):
+        assert gm.fit(data, missing="em").loglik == pytest.approx(loglik)
 
 
 def test_report_claims_only_a_local_maximum(rng):

@@ -115,6 +115,12 @@ def test_observed_cells_at_the_pole(frame):
     assert np.isfinite(gm.fit(frame, "laplace", location=0, missing="em").loglik)
 
 
+def test_a_row_at_the_estimated_mean(frame):
+    y = np.r_[frame, -frame, np.zeros((1, 3))] + 0.3
+    with pytest.raises(gm.NoMLEError, match="row 80"):
+        gm.fit(y, "laplace", missing="em")
+
+
 def test_ties_at_the_location_outweigh_student_tails(frame):
     frame.iloc[5:] = 0
     with pytest.raises(gm.ConvergenceError, match="collapses"):
