@@ -15,6 +15,15 @@ from groupmodels.inference.information import Information
 from groupmodels.numerics.linalg import Array
 from groupmodels.orbits.objective import Objective
 
+MAX_BIAS = 0.5
+"""In standard errors. A first-order bias beyond this only shows that the expansion has failed."""
+
+
+def bounded_bias(bias: float, variance: float) -> float:
+    """A first-order bias, as far as it can be trusted."""
+    limit = MAX_BIAS * variance**0.5
+    return float(np.clip(bias, -limit, limit))
+
 
 @dataclass(frozen=True)
 class Allowance:
@@ -58,7 +67,7 @@ class Allowance:
 
     @property
     def shrinkage(self) -> float:
-        """The mean of the fitted scatter, over the true one."""
+        """The factor by which centring shrinks the fitted scatter."""
         return self._centring[0]
 
     @cached_property
@@ -83,8 +92,20 @@ class Allowance:
 
     @cached_property
     def radial_covariance(self) -> Array:
-        """The covariance of the log scale and the logs of the family's parameters."""
-        return self.information.radial_covariance / self.count
+        """The covariance of the log scale and the logs of the family's parameters.
+
+        With such parameters the information is itself an estimate, which costs two more
+        observations, as an estimated variance does in Student's t.
+        """
+        spent = 2 * bool(self.chart.parameters)
+        return self.information.radial_covariance / max(self.count - spent, self.count / 2)
+
+    @cached_property
+    def _scale_drift(self) -> float:
+        """The log of the mean of the scale's MLE over the true scale: 0 for the Gaussian."""
+        information = self.information
+        variance, bias = information.radial_covariance[0, 0], information.radial_bias[0]
+        return bounded_bias((bias + variance / 2) / self.count, variance / self.count)
 
     @cached_property
     def _deficits(self) -> Array:
@@ -104,10 +125,10 @@ class Allowance:
         of the first.
         """
         later = np.exp(self._deficits[1:])
-        return np.array([self.shrinkage / later.prod(), *later])
+        return np.array([self.shrinkage * np.exp(self._scale_drift) / later.prod(), *later])
 
     @property
     def scale_bias(self) -> float:
         """The mean of the log scale, less the true one."""
         noise = self._deficits.sum() + self.radial_covariance[0, 0] / 2
-        return float(np.log(self.shrinkage) - noise)
+        return float(np.log(self.shrinkage) + self._scale_drift - noise)

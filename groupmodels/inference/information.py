@@ -5,9 +5,9 @@ In whitened coordinates and real dimension D, the score of a step X in the scatt
 blocks: the location, each factor's shape, and the scale together with the family's parameters.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,19 +18,30 @@ PARAMETER_STEP = 1e-3
 """In the logarithm of a parameter: the central difference is then good to about 1e-7."""
 
 
+def with_parameters(radial: Radial, values: Mapping[str, float]) -> Radial:
+    """The same law with other values of the family's parameters."""
+    return replace(radial, family=radial.family.with_parameters(**values))
+
+
+def _slopes(
+    function: Callable[[Radial, Mapping[str, float]], Array],
+    radial: Radial,
+    parameters: Mapping[str, float],
+) -> list[Array]:
+    """The derivatives of a function of the law in the logarithm of each parameter."""
+
+    def at(name: str, change: float) -> Array:
+        values = {**parameters, name: parameters[name] * float(np.exp(change))}
+        return function(with_parameters(radial, values), values)
+
+    step = PARAMETER_STEP
+    return [(at(name, step) - at(name, -step)) / (2 * step) for name in parameters]
+
+
 def radial_scores(radial: Radial, parameters: Mapping[str, float], t: Array) -> Array:
     """The scores of the log scale and of the log of each parameter, one row each."""
-
-    def log_density(name: str, change: float) -> Array:
-        values = {**parameters, name: parameters[name] * float(np.exp(change))}
-        return replace(radial, family=radial.family.with_parameters(**values)).log_density(t)
-
-    slopes = (
-        (log_density(name, PARAMETER_STEP) - log_density(name, -PARAMETER_STEP))
-        / (2 * PARAMETER_STEP)
-        for name in parameters
-    )
-    return np.array([radial.reals * (radial.slopes(t)[0] - radial.size) / 2, *slopes])
+    scale = radial.reals * (radial.slopes(t)[0] - radial.size) / 2
+    return np.array([scale, *_slopes(lambda law, _: law.log_density(t), radial, parameters)])
 
 
 def location_weights(radial: Radial, rule: str, t: Array, median: float) -> Array:
@@ -66,6 +77,18 @@ class Information:
         t, probabilities = self.law
         scores = radial_scores(self.radial, self.parameters, t)
         return np.linalg.inv((scores * probabilities) @ scores.T)
+
+    @cached_property
+    def radial_bias(self) -> Array:
+        """N times the bias of their MLE: -V E[S tr(V (S S' + H))] / 2, with score S, Hessian H."""
+        (t, probabilities), radial, inverse = self.law, self.radial, self.radial_covariance
+        scores = radial_scores(radial, self.parameters, t)
+        rows = _slopes(partial(radial_scores, t=t), radial, self.parameters)
+        first = [-radial.reals * radial.slopes(t)[1] / 2, *(row[0] for row in rows)]
+        curvature = np.array([first, *rows]) + scores[:, None] * scores
+        return np.asarray(
+            -inverse @ scores @ (probabilities * np.tensordot(inverse, curvature)) / 2
+        )
 
     def weights(self, rule: str) -> Array:
         """The weights of the location at the nodes, with mean 1."""

@@ -7,10 +7,11 @@ import numpy as np
 from scipy import special
 
 from groupmodels.estimate import PointEstimate, correlation_of
+from groupmodels.inference.allowance import bounded_bias
 from groupmodels.inference.chart import Chart
 from groupmodels.inference.errors import Errors, FisherErrors
 from groupmodels.inference.estimates import Estimate, Parameters, join, split, tail_of
-from groupmodels.inference.information import Information
+from groupmodels.inference.information import Information, with_parameters
 from groupmodels.inference.requirements import why_no_errors
 from groupmodels.inference.sandwich import SandwichErrors
 from groupmodels.numerics import linalg
@@ -18,8 +19,8 @@ from groupmodels.numerics.linalg import EPS, TINY, Array, Element
 
 NEGLIGIBLE = 1e-26
 """A relative variance below this is the square of a rounding error: the model fixes the entry."""
-RANGE_NODES = 41
-"""The information on a family's parameter is tabulated at this many points of its range."""
+RANGE_NODES = (15, 2000)
+"""At how many points of a parameter's range its information is computed, and then interpolated."""
 
 
 def errors_of(fit: PointEstimate, sandwich: Any = None) -> Errors:
@@ -137,13 +138,18 @@ def _parameter(errors: Errors, name: str, variance: float, tail: float) -> Estim
 
     def root_information(at: float) -> float:
         values = {**chart.parameters, name: at}
-        radial = replace(chart.radial, family=chart.radial.family.with_parameters(**values))
-        return float(Information(radial, values).radial_covariance[position, position] ** -0.5)
+        information = Information(with_parameters(chart.radial, values), values)
+        return float(information.radial_covariance[position, position] ** -0.5)
 
-    nodes = np.union1d(np.geomspace(*chart.fit.free_parameters[name], RANGE_NODES), [value])
-    logs, slopes = np.log(nodes), np.array([root_information(float(node)) for node in nodes])
+    low, high = chart.fit.free_parameters[name]
+    coarse, fine = (np.union1d(np.geomspace(low, high, n), [value]) for n in RANGE_NODES)
+    logs, table = np.log(fine), np.log([root_information(float(node)) for node in coarse])
+    slopes = np.exp(np.interp(logs, np.log(coarse), table))
     lengths = np.cumsum([0, *(np.diff(logs) * (slopes[1:] + slopes[:-1]) / 2)])
-    here = np.searchsorted(nodes, value)
-    half = -special.ndtri(tail) * np.sqrt(variance) * slopes[here]
-    lower, upper = np.interp(lengths[here] + np.array([-half, half]), lengths, nodes)
+    here = np.searchsorted(fine, value)
+    allowance, bend = errors.allowance, np.gradient(np.log(slopes), logs)[here]
+    bias = allowance.information.radial_bias[position] + bend / (2 * slopes[here] ** 2)
+    half = -special.ndtri(tail) * np.sqrt(variance)
+    reaches = np.array([-half, half]) - bounded_bias(bias / allowance.count, variance)
+    lower, upper = np.interp(lengths[here] + reaches * slopes[here], lengths, fine)
     return Estimate(value, value * float(np.sqrt(variance)), float(lower), float(upper))
