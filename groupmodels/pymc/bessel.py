@@ -42,7 +42,9 @@ def _table(order: float, derivative: int) -> Array:
     else:
         values = bessel.log_bessel_k(order, x)
     # Fitting in Chebyshev's basis first keeps the coefficients accurate.
-    powers = [np.pad(chebyshev.cheb2poly([0] * k + [1]), (0, DEGREE - k)) for k in range(DEGREE + 1)]
+    powers = [
+        np.pad(chebyshev.cheb2poly([0] * k + [1]), (0, DEGREE - k)) for k in range(DEGREE + 1)
+    ]
     return np.ascontiguousarray(chebyshev.chebfit(nodes, values, DEGREE).T @ powers)
 
 

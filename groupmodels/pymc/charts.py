@@ -17,7 +17,7 @@ from groupmodels.groups import General, Group
 from groupmodels.numerics import linalg
 from groupmodels.numerics.linalg import Array, Element
 from groupmodels.problem import Problem
-from groupmodels.pymc.density import Tensor
+from groupmodels.pymc.matrices import Tensor
 
 RANK_TOLERANCE = 1e-6
 """The parts of an orthonormal basis have singular values of 0 or above 0.7, up to rounding."""
@@ -32,7 +32,7 @@ def require_supported(group: Group, is_complex: bool = False) -> None:
         )
     if not group.self_adjoint:
         raise ValueError(
-            f"{group} is not supported in PyMC, where a group must be self-adjoint. gm.fit takes it."
+            f"{group} is not self-adjoint, so it is not supported in PyMC. gm.fit takes it."
         )
 
 

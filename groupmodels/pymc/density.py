@@ -10,8 +10,7 @@ from pytensor.graph.basic import Variable
 
 from groupmodels.families import Namespace
 from groupmodels.pymc.bessel import log_bessel_k
-
-type Tensor = Any
+from groupmodels.pymc.matrices import Product, Tensor
 
 
 def as_double(value: Any) -> Tensor:
@@ -53,7 +52,9 @@ def act(element: Sequence[Tensor], values: Tensor, shape: tuple[int, ...]) -> Te
     return values
 
 
-def squared_distance(element: Sequence[Tensor], residuals: Tensor, shape: tuple[int, ...]) -> Tensor:
+def squared_distance(
+    element: Sequence[Tensor], residuals: Tensor, shape: tuple[int, ...]
+) -> Tensor:
     """The squared length t of each observation after a group element has acted on it.
 
     Parameters
@@ -75,8 +76,10 @@ def squared_distance(element: Sequence[Tensor], residuals: Tensor, shape: tuple[
     for position, matrix in enumerate(element):
         stack = _apply(matrix, stack, lengths, position + bool(position))
     rest = prod(shape[1:])
-    t = pt.sqr(stack).reshape((shape[0], -1)).sum(axis=0)
-    t = t if rest == 1 else t.reshape((-1, rest)).sum(axis=1)
+    t = pt.sqr(stack.reshape((shape[0], -1))).sum(axis=0)
+    if rest > 1:
+        # As a product, this sum is quicker both to compile and to run.
+        t = Product()(t.reshape((-1, rest)), np.ones((rest, 1)))
     return t.reshape(tuple(residuals.shape)[: residuals.ndim - len(shape)])
 
 
@@ -87,23 +90,8 @@ def _apply(matrix: Tensor, stack: Tensor, lengths: tuple[Any, ...], axis: int) -
         flat = stack.reshape((-1, size) if axis else (size, -1))
         if matrix.ndim == 1:
             return flat * (matrix if axis else matrix[:, None])
-        return pt.dot(flat, matrix.T) if axis else pt.dot(matrix, flat)
+        return Product(1)(flat, matrix) if axis else Product()(matrix, flat)
     fibres = stack.reshape((-1, size, after))
     if matrix.ndim == 1:
         return fibres * matrix[:, None]
     return pt.tensordot(matrix, fibres, (1, 1)).swapaxes(0, 1)
-
-
-def invert_lower(matrix: Tensor) -> Tensor:
-    """The inverse of a lower triangular matrix whose side is known, or of a diagonal."""
-    if matrix.ndim == 1:
-        return 1 / matrix
-    identity = np.eye(matrix.type.shape[-1])
-    return pt.linalg.solve_triangular(matrix, identity, lower=True, b_ndim=2)
-
-
-def product(left: Tensor, right: Tensor) -> Tensor:
-    """The product of two matrices, either of which may be a diagonal."""
-    if right.ndim == 1:
-        return left * right
-    return left[:, None] * right if left.ndim == 1 else pt.dot(left, right)

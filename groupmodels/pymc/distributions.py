@@ -11,7 +11,8 @@ from pytensor.graph.basic import Constant, Variable
 from groupmodels import plugins
 from groupmodels.distributions import ASYMMETRY
 from groupmodels.families import Family
-from groupmodels.pymc.density import Tensor, as_double, invert_lower
+from groupmodels.pymc.density import as_double
+from groupmodels.pymc.matrices import Tensor, invert_lower
 from groupmodels.pymc.variable import Law, Whitened
 
 type Form = Literal["cov", "chol", "tau"]

@@ -8,7 +8,7 @@ import pytensor.tensor as pt
 
 from groupmodels.groups import Group
 from groupmodels.pymc.charts import require_supported
-from groupmodels.pymc.density import Tensor
+from groupmodels.pymc.matrices import Tensor
 from groupmodels.pymc.priors import diagonal_target
 
 

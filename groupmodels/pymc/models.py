@@ -10,7 +10,7 @@ import pytensor.tensor as pt
 from groupmodels.model import GroupLike, ModelLike
 from groupmodels.numerics import linalg
 from groupmodels.pymc.charts import Chart
-from groupmodels.pymc.density import Tensor, invert_lower, product
+from groupmodels.pymc.matrices import Tensor, invert_lower, product
 from groupmodels.pymc.mode import Mode, PriorLike
 from groupmodels.pymc.naming import Names
 from groupmodels.pymc.priors import log_prior
@@ -64,7 +64,7 @@ def assemble(data: Any, mode: Mode) -> Built:
     roots = [linalg.product(g, np.sqrt(target)) for g, target in zip(base, mode.penalty.target)]
     law = Law("Elliptical", problem.radial.family, mode.dataset.shape, group.shape)
 
-    with pm.Model(coords=names.coords, model=None) as model:
+    with pm.Model(coords=names.coords, check_bounds=False, model=None) as model:
         log_scale, triangles, volume = chart.at(pm.Flat("coordinates", shape=chart.size))
         inverse_roots = list(map(linalg.inverse, roots))
         prior = volume + log_prior(mode.penalty, log_scale, triangles, roots, inverse_roots)

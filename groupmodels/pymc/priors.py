@@ -14,7 +14,7 @@ from groupmodels.fitting.prior import Shrinkage
 from groupmodels.groups import Group
 from groupmodels.orbits.penalty import Penalty
 from groupmodels.problem import Problem
-from groupmodels.pymc.density import Tensor, invert_lower, product
+from groupmodels.pymc.matrices import Tensor, invert_lower, product
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from pymc.pytensorf import normalize_rng_param
 from pytensor.tensor.random.utils import normalize_size_param
 
 from groupmodels.families import Family
-from groupmodels.pymc.density import PYTENSOR, Tensor, act, squared_distance
+from groupmodels.pymc.density import PYTENSOR, act, squared_distance
+from groupmodels.pymc.matrices import Tensor
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,13 @@ class EllipticalRV(SymbolicRandomVariable):  # type: ignore[misc]
 
     @classmethod
     def rv_op(
-        cls, mu: Tensor, log_det: Tensor, *element: Tensor, law: Law, size: Any = None, rng: Any = None
+        cls,
+        mu: Tensor,
+        log_det: Tensor,
+        *element: Tensor,
+        law: Law,
+        size: Any = None,
+        rng: Any = None,
     ) -> Tensor:
         rng, size = normalize_rng_param(rng), normalize_size_param(size)
         parameters = (mu, log_det, *element)

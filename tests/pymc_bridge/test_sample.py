@@ -1,0 +1,100 @@
+import arviz as az
+import numpy as np
+import pandas as pd
+import pymc as pm
+import pytest
+import xarray as xr
+from scipy import stats
+
+import groupmodels as gm
+from groupmodels.pymc import build_model
+
+QUIET = {"chains": 2, "cores": 1, "random_seed": 0, "progressbar": False}
+TINY = QUIET | {"draws": 15, "tune": 25, "compute_convergence_checks": False}
+
+
+def assert_healthy(tree, limit=1.01):
+    assert not tree["sample_stats"]["diverging"].any()
+    assert all((values < limit).all() for values in az.rhat(tree).data_vars.values())
+
+
+@pytest.mark.filterwarnings("ignore:.*diverged")
+def test_labels_and_a_fair_log_likelihood(rng, interpreted, tmp_path):
+    index = pd.period_range("2020-01", periods=12, freq="M", name="month")
+    frame = pd.DataFrame(rng.laplace(size=(12, 2)), index, pd.Index(["a", 1], name="location"))
+    tree = gm.sample(frame, "laplace", **TINY)
+    factor, terms = tree["posterior"]["factor_0"], tree["log_likelihood"]["observed"]
+    assert list(tree["posterior"].data_vars) == ["factor_0"]
+    assert list(factor["location_dim_bis"].values) == ["a", "1"]
+    assert terms["month"][0] == "2020-01"
+    y = frame.to_numpy()
+    left_out = [y[i] - np.delete(y, i, axis=0).mean(axis=0) for i in range(12)]
+    np.testing.assert_allclose(
+        terms[1, 3], gm.distribution("laplace", factor.values[1, 3]).logpdf(left_out)
+    )
+    np.testing.assert_allclose(tree["constant_data"]["location"], y.mean(axis=0))
+    tree.to_netcdf(tmp_path / "tree.nc")
+    draws = tree["unconstrained_posterior"].to_dataset()
+    new = pm.sample_posterior_predictive(draws, build_model(frame, "laplace"), progressbar=False)
+    assert new["posterior_predictive"]["observed"].shape == (2, 15, 12, 2)
+
+
+@pytest.mark.filterwarnings("ignore:.*diverged")
+def test_scalars_with_a_sampled_location_and_a_plug_in_df(rng, interpreted):
+    y = 5 + rng.standard_t(3, 60)
+    tree = gm.sample(y, "student_t", discard_tuned_samples=False, **TINY)
+    assert set(tree["warmup_posterior"].data_vars) <= {"factor_0", "location"}
+    draw = tree["posterior"].isel(chain=0, draw=4)
+    df = float(tree["posterior"].attrs["model"].split("df=")[1].split(")")[0])
+    law = stats.t(df, draw["location"].item(), np.sqrt(draw["factor_0"].item()))
+    np.testing.assert_allclose(tree["log_likelihood"]["observed"][0, 4], law.logpdf(y), rtol=1e-3)
+
+
+@pytest.mark.slow
+def test_the_conjugate_gaussian_posterior(rng):
+    y = rng.standard_normal((8, 3)) @ rng.standard_normal((3, 3))
+    tree = gm.sample(y, location=0, prior=gm.Shrinkage(4), draws=4000, **QUIET)
+    exact = stats.invwishart(12, y.T @ y + 4 * np.diag((y**2).mean(axis=0))).rvs(20_000, rng)
+    draws = tree["posterior"]["factor_0"].values[:, ::4].reshape(-1, 3, 3)
+    for i, j in zip(*np.tril_indices(3)):
+        assert stats.ks_2samp(draws[:, i, j], exact[:, i, j]).pvalue > 1e-3
+
+
+@pytest.mark.slow
+def test_the_weeks(tmp_path):
+    import matplotlib
+
+    matplotlib.use("agg")
+    weeks = gm.datasets.fx_weeks()
+    trees = {name: gm.sample(weeks, name, **QUIET) for name in ("matrix_normal", "matrix_laplace")}
+    for name, tree in trees.items():
+        assert_healthy(tree)
+        assert not az.summary(tree)["r_hat"].isna().any()
+        assert tree["log_likelihood"]["observed"].dims == ("chain", "draw", "week")
+        tree.to_netcdf(tmp_path / f"{name}.nc")
+        with xr.open_datatree(tmp_path / f"{name}.nc") as stored:
+            xr.testing.assert_equal(stored["posterior"].dataset, tree["posterior"].dataset)
+    assert set(trees["matrix_normal"]["posterior"]) == {"factor_0", "factor_1", "location"}
+    assert az.compare(trees).index[0] == "matrix_laplace"
+    assert trees["matrix_normal"]["radius_check"]["p_value"].sel(level=0.99) < 0.01
+    laplace, fit = trees["matrix_laplace"], gm.fit(weeks, "matrix_laplace")
+    assert az.loo(laplace).elpd == pytest.approx(fit.loglik - fit.n_params, abs=60)
+    mean = laplace["posterior"]["factor_1"].mean(("chain", "draw"))
+    np.testing.assert_allclose(np.diag(mean), np.diag(fit.factors[1]), rtol=0.01)
+    az.plot_trace_dist(laplace)
+
+
+@pytest.mark.slow
+def test_a_large_matrix_laplace(rng):
+    factors = [a @ a.T / 64 for a in rng.standard_normal((2, 32, 64))]
+    y = gm.distribution("matrix_laplace", *factors).rvs(100, rng=rng)
+    tree = gm.sample(y, "matrix_laplace", draws=200, **QUIET)
+    assert_healthy(tree, limit=1.1)
+    assert 0.01 < tree["radius_check"]["p_value"].sel(level=0.5) < 0.99
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["gaussian", "laplace"])
+def test_the_default_prior_where_no_mle_exists(model, rng):
+    tree = gm.sample(rng.standard_normal((3, 5)), model, **QUIET)
+    assert_healthy(tree, limit=1.02)
