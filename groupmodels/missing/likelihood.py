@@ -135,7 +135,7 @@ class Likelihood:
         return self._algebra.unpack(flat[:length]), flat[length:]
 
     def moved(self, start: Iterate, step: Array) -> Iterate:
-        """Follow a geodesic. Whitened coordinates are parallel along it, so steps are comparable."""
+        """Follow a geodesic. Whitened coordinates are parallel along it, so steps compare."""
         vector, translation = self._split(step)
         g = tuple(
             linalg.product(np.exp(x) if x.ndim == 1 else expm(x), part)
