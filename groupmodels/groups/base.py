@@ -204,4 +204,7 @@ def traceless_span(matrices: Array) -> Array:
         for matrix, size in zip(matrices, sizes)
         if size > 0
     ]
-    return linalg.orthonormal_rows(np.reshape(parts, (-1, *matrices.shape[1:])))
+    stacked = np.reshape(parts, (-1, *matrices.shape[1:]))
+    # Entries that are zero in the whole algebra must not pick up rounding.
+    result: Array = linalg.orthonormal_rows(stacked) * stacked.any(axis=0)
+    return result

@@ -82,6 +82,7 @@ class Escape(Certificate):
         return flags.slope(*self.rates(problem), limits, problem.samples.size)
 
     def holds(self, problem: Problem) -> bool:
+        problem = problem if self.per_sample else problem.as_norm()
         pairs = zip(problem.group.factors, self.flag.generator, self.flag.weights)
         if not all(f.spans(linalg.shift(x, 1.0)) and abs(w.mean()) < TIE for f, x, w in pairs):
             return False

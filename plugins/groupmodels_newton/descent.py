@@ -9,6 +9,8 @@ from groupmodels.kit import Array, Element, Objective, Point, combine, krylov, l
 
 MAX_STEPS = 200
 CG_STEPS = 500
+DIRECT_ENTRIES = 500_000
+"""Up to this size of the tangent map, forming the Hessian beats conjugate gradients."""
 DAMPING = 0.3
 """Times |moment|, it keeps steps finite along flat directions and vanishes at a minimum."""
 MAX_SPREAD = 2.0
@@ -76,7 +78,7 @@ class Descent:
 
     def __iter__(self) -> Iterator[Step]:
         previous = np.inf
-        floor = 20 * linalg.EPS if self.point.algebra.is_small(self.point.stack) else FLOOR
+        floor = 20 * linalg.EPS if _is_direct(self.point) else FLOOR
         for _ in range(MAX_STEPS):
             point, noise = self.point, self.noise
             stalled = previous / 2 < point.residual < max(FLOOR, (3 * noise) ** 2)
@@ -94,9 +96,14 @@ class Descent:
                 return
 
 
+def _is_direct(point: Point) -> bool:
+    algebra = point.algebra
+    return algebra.is_small(point.stack) and algebra.dimension * point.stack.size <= DIRECT_ENTRIES
+
+
 def _newton_step(point: Point, damping: float) -> Array:
     algebra = point.algebra
-    if point.objective.penalty or not algebra.is_small(point.stack):
+    if point.objective.penalty or not _is_direct(point):
         # Asking for more than the moment's own accuracy would chase rounding along the kernel.
         rtol = max(min(0.03, np.sqrt(point.residual)), FLOOR / 3 / point.residual)
         return krylov.solve(

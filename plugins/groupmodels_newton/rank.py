@@ -11,6 +11,8 @@ from groupmodels.kit import Array, Element, Escape, Problem, equalize, flags, li
 
 RANK_MARGIN = 4
 """A direction is empty if its values are within this many times sqrt(p) of their rounding noise."""
+ARITHMETIC = 32 * linalg.EPS
+"""Columns that were computed from others carry the rounding of more than one operation."""
 RIDGE = 1e-14
 WELL_CONDITIONED = 1e6
 MAX_ROUNDS = 6
@@ -55,12 +57,14 @@ def find_deficiency(problem: Problem) -> Deficiency | None:
     is the ratio of the two in that direction.
     """
     problem, samples = problem.as_norm(), problem.samples
-    units = equalize(problem.group, samples.noise, sweeps=3)
+    variances = samples.noise + ARITHMETIC**2 * samples.spread
+    allowance = np.sqrt(np.max(variances / np.maximum(samples.noise, linalg.TINY), initial=1))
+    units = equalize(problem.group, variances, sweeps=3)
     gains = tuple(linalg.abs2(linalg.diagonal(part)) for part in units)
     for j, factor in enumerate(problem.group.factors):
         if not factor.linear:
             continue
-        noise = stacks.slice_sums(stacks.act(gains, samples.noise, skip=j), j)
+        noise = stacks.slice_sums(stacks.act(gains, variances, skip=j), j)
         noise = np.where(noise > 0, noise, 1 / gains[j])
         part = _whiten(factor, units[j], partial(_marginal, problem, units, j, noise))
         shares = factor.project(linalg.congruence(part, noise))
@@ -81,7 +85,7 @@ def find_deficiency(problem: Problem) -> Deficiency | None:
                 frames=_replaced(plain.frames, j, frame),
                 weights=_replaced(plain.weights, j, empty - empty.mean()),
             )
-            escape = Escape(_replaced(units, j, part), flag, tolerance=2 * margin)
+            escape = Escape(_replaced(units, j, part), flag, tolerance=2 * margin * allowance)
             return Deficiency(j, int(empty.sum()), escape)
     return None
 

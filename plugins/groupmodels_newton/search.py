@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+import groupmodels as gm
 from groupmodels.kit import Array, Element, Escape, Point, Problem, flags, linalg, stacks
 from groupmodels_newton.descent import Step
 from groupmodels_newton.weights import steepest_weights
@@ -81,7 +82,7 @@ class Search:
         weights = steepest_weights(self.problem.objective, frames, ~kinds, shares)
         if weights is None:
             return
-        flag = flags.Flag(frames, weights)
+        flag = flags.Flag(*zip(*map(_snap, self.problem.group.factors, frames, weights)))
         rates = np.where(zeros, -np.inf, flag.grid).max(axis=1, keepdims=True)
         self.attempts += 1
         if self.attempts > LARGE_ATTEMPTS and not self.start.algebra.is_small(self.start.stack):
@@ -108,3 +109,12 @@ class Search:
                 break
             flag = flag.turned(shear[0])
         return best
+
+
+def _snap(factor: gm.Group, frame: Array, weights: Array) -> tuple[Array, Array]:
+    """The nearest frame and weights whose generator is exactly in the Lie algebra."""
+    if factor.diagonal or isinstance(factor, gm.groups.General):
+        return frame, weights
+    values, vectors = np.linalg.eigh(factor.project(linalg.congruence(frame, weights)))
+    ranks = np.argsort(np.argsort(weights))
+    return vectors[:, ranks], values[ranks]
