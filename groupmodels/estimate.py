@@ -152,6 +152,8 @@ class PointEstimate:
 
     def problem(self, data: Any) -> Problem:
         """The fitted likelihood on its data, which must be the data that was fitted."""
+        if self.n_missing:
+            raise ValueError("This needs a fit of complete data, not one with missing='em'.")
         dataset, question = read(data), self.stability.question
         if question.suits(dataset):
             problem = question.pose(dataset)

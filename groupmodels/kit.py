@@ -1,7 +1,7 @@
 """What plugins build with, beyond the names in ``groupmodels`` itself."""
 
 from groupmodels.data.labels import listing
-from groupmodels.data.samples import Batch, Samples
+from groupmodels.data.samples import Batch, Samples, total_over
 from groupmodels.families import NUMPY, Namespace, Radial, bessel_k_ratio
 from groupmodels.model import matrix_model
 from groupmodels.numerics import krylov, linalg, stacks
@@ -53,5 +53,6 @@ __all__ = [
     "proves_bounded",
     "stabilizer",
     "stacks",
+    "total_over",
     "unique_maximum",
 ]

@@ -64,11 +64,7 @@ class Orbit:
     def data(self) -> Array:
         """The samples Y^W."""
         samples = self._problem.samples
-        return (
-            stacks.rows(samples.take(samples.n_rows).stack)
-            .reshape(-1, *samples.dataset.shape)
-            .copy()
-        )
+        return stacks.rows(samples.take().stack).reshape(-1, *samples.dataset.shape).copy()
 
     def act(self, g: Any) -> Array:
         """The samples g . Y^W."""

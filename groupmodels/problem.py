@@ -14,6 +14,9 @@ from groupmodels.numerics.linalg import Array, Element
 from groupmodels.orbits.objective import Objective
 from groupmodels.orbits.penalty import Penalty
 
+SINGLE_TINY = 1e-30
+"""Stands in for a squared length of zero in single precision."""
+
 
 @dataclass(frozen=True)
 class Sums:
@@ -59,9 +62,15 @@ class Problem:
 
     def sums(self, g: Element, factors: tuple[int, ...] | None = None) -> Sums:
         """One pass over the data, for the marginals along some factors or all."""
+        return self.samples.total(self.summand(g, factors))
+
+    def summand(
+        self, g: Element, factors: tuple[int, ...] | None = None
+    ) -> Callable[[Batch], Sums]:
+        """The share of one batch in `sums`, computed in the batch's own precision."""
         chosen = range(len(g)) if factors is None else factors
         wanted = tuple((j, self.group.factors[j].diagonal) for j in chosen)
-        return self.samples.total(partial(batch_sums, self.radial, g, wanted))
+        return partial(_sums, self.radial, g, wanted)
 
     def residual(self, g: Element) -> float:
         """The norm of the moment map at g together with the error in scale: zero at a minimum."""
@@ -93,15 +102,13 @@ class Problem:
         return self.samples.total(partial(_loglik, self.radial, g, self.group.log_det(g)))
 
 
-def batch_sums(
-    radial: Radial, g: Element, wanted: tuple[tuple[int, bool], ...], batch: Batch
-) -> Sums:
-    """The share of one batch in `Problem.sums`."""
+def _sums(radial: Radial, g: Element, wanted: tuple[tuple[int, bool], ...], batch: Batch) -> Sums:
     v = stacks.act(g, batch.stack)
-    t = np.maximum(stacks.lengths(v), linalg.TINY)
+    t = stacks.lengths(v)
+    t = np.maximum(t, linalg.TINY if t.dtype == float else SINGLE_TINY, dtype=float)
     u, du = radial.slopes(t)
     v = stacks.scale(v, np.sqrt(batch.weights * u / t), in_place=True)
-    marginals = tuple(stacks.marginal(v, v, j, diagonal) for j, diagonal in wanted)
+    marginals = tuple(linalg.double(stacks.marginal(v, v, j, diagonal)) for j, diagonal in wanted)
     return Sums(float(batch.weights @ u), float(batch.weights @ du), marginals)
 
 

@@ -7,8 +7,8 @@ from groupmodels.numerics.linalg import Element
 from groupmodels.problem import Problem
 from groupmodels.verdicts.verdict import Verdict
 
-TOLERANCE = 1e-8
-"""The relative error in the scatter that solvers aim for: a tenth of the promised 1e-7."""
+TOLERANCE = 4e-8
+"""The relative error in the scatter that solvers aim for, safely inside the promised 1e-7."""
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,13 @@ def add_all(terms: Iterable[Any]) -> Any:
     return reduce(add, terms, None)
 
 
+def total_in_runs(length: int, step: int, function: Callable[[slice], Any]) -> Any:
+    """The sum of a function over consecutive runs of positions, on several threads."""
+    if length <= step:
+        return function(slice(None))
+    return add_all(map_in_order(function, [slice(i, i + step) for i in range(0, length, step)]))
+
+
 def block_length(shape: tuple[int, ...]) -> int:
     """The number of samples in a block: more where a long axis makes products dearer than reads."""
     longest = max(shape, default=1)
@@ -99,10 +106,7 @@ class Rows:
         if is_dask(self.values):
             return cast(T, self._total_by_dask(function))
         step = BLOCKS_PER_TASK * block_length(self.values.shape[1:])
-        if step >= len(self):
-            return cast(T, _fold(function, self))
-        starts = range(0, len(self), step)
-        return cast(T, add_all(map_in_order(lambda i: _fold(function, self[i : i + step]), starts)))
+        return cast(T, total_in_runs(len(self), step, lambda run: _fold(function, self[run])))
 
     def _total_by_dask(self, function: Callable[["Rows"], Any]) -> Any:
         from dask import delayed

@@ -1,6 +1,6 @@
 """Centred samples, in the layout that the group acts on, and the rounding noise in them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import cast
@@ -9,13 +9,14 @@ import numpy as np
 
 from groupmodels.data.labels import Labels
 from groupmodels.data.moments import Moments, scan
-from groupmodels.data.passes import Rows, add_all
+from groupmodels.data.passes import BLOCKS_PER_TASK, Rows, add_all, total_in_runs
 from groupmodels.data.reading import Dataset
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import EPS, Array
 
 CACHED_VALUES = 2**18
 """Data up to this size is centred once and kept; more is centred block by block in each pass."""
+NO_ROWS = Rows(None)
 CONSTANT = 4
 """Values that vary by at most this many times their rounding noise do not vary."""
 
@@ -31,12 +32,12 @@ class Batch:
     weights
         Their frequencies.
     rows
-        The same samples as they were given.
+        The same samples as they were given, if the batch comes straight from the data.
     """
 
     stack: Array
     weights: Array
-    rows: Rows
+    rows: Rows = NO_ROWS
 
 
 def _batch(location: Array, shape: tuple[int, ...], rows: Rows) -> Batch:
@@ -44,6 +45,16 @@ def _batch(location: Array, shape: tuple[int, ...], rows: Rows) -> Batch:
     if rows.mixing is not None:
         stack = stacks.scale(stack, rows.mixing**-0.5)
     return Batch(stack, np.ones(len(rows)) if rows.weights is None else rows.weights, rows)
+
+
+def total_over[T](batches: Sequence[Batch], function: Callable[[Batch], T]) -> T:
+    """The sum of a function over batches that are held in memory."""
+    return cast(
+        T,
+        total_in_runs(
+            len(batches), BLOCKS_PER_TASK, lambda run: add_all(map(function, batches[run]))
+        ),
+    )
 
 
 def _on_batch[T](
@@ -129,10 +140,10 @@ class Samples:
             noise += self.dataset.eps**2 * linalg.abs2(self.location)
         return noise
 
-    def noise_of(self, batch: Batch) -> Array:
-        """The squared rounding noise of each value in a batch."""
-        noise = self.dataset.eps**2 * linalg.abs2(batch.rows.values) + self._location_noise
-        noise = noise if batch.rows.mixing is None else noise / batch.rows.mixing[:, None]
+    def noise_of(self, rows: Rows) -> Array:
+        """The squared rounding noise of each value in some rows, as a stack."""
+        noise = self.dataset.eps**2 * linalg.abs2(rows.values) + self._location_noise
+        noise = noise if rows.mixing is None else noise / rows.mixing[:, None]
         return np.ascontiguousarray(stacks.view(noise, self.shape))
 
     def total[T](self, function: Callable[[Batch], T]) -> T:
@@ -142,7 +153,7 @@ class Samples:
         it should not hold on to the samples.
         """
         if self._cache:
-            return cast(T, add_all(map(function, self._cache)))
+            return total_over(self._cache, function)
         return self.rows.total(partial(_on_batch, function, self.location, self.shape))
 
     @cached_property
@@ -151,15 +162,13 @@ class Samples:
             return []
         return [_batch(self.location, self.shape, rows) for rows in self.rows.blocks()]
 
-    def take(self, count: int) -> Batch:
-        """Up to ``count`` samples, spread evenly over the data, as one batch."""
-        if count >= self.n_rows and len(self._cache) == 1:
-            return self._cache[0]
-        count = min(count, self.n_rows)
-        chosen = np.arange(count) * self.n_rows // count
-        if self.rows.weights is not None:
-            chosen = np.flatnonzero(self.rows.weights)[chosen]
-        return _batch(self.location, self.shape, self.rows[chosen].loaded())
+    def take(self, count: int | None = None) -> Batch:
+        """Up to ``count`` samples, spread evenly over the data, as one batch; by default all."""
+        rows = self.rows
+        if count is not None and count < self.n_rows:
+            chosen = np.arange(count) * self.n_rows // count
+            rows = rows[chosen if rows.weights is None else np.flatnonzero(rows.weights)[chosen]]
+        return _batch(self.location, self.shape, rows.loaded())
 
     def moved_to(self, location: Array) -> "Samples":
         """The same samples about another location."""

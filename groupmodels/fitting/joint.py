@@ -52,7 +52,7 @@ def optimize(problem: Problem, start: Element | None = None) -> Outcome:
     problem = with_family(problem, heaviest)
     if rule == "joint":
         problem = robustly_centred(problem)
-        if not _ties_allow_joint(problem):
+        if not ties_allow_joint(problem):
             rule = "robust"
     outcome = _alternate(problem, start, rule, {}, ROUGH if free else TOLERANCE)
     if rule == "joint" and not outcome.verdict.exists:
@@ -78,7 +78,7 @@ def robustly_centred(problem: Problem) -> Problem:
     return replace(problem, samples=problem.samples.moved_to(tamed.moments.mean.copy()))
 
 
-def _ties_allow_joint(problem: Problem) -> bool:
+def ties_allow_joint(problem: Problem) -> bool:
     """Whether the tails outweigh the most frequent row, on which the location could collapse."""
     samples = problem.samples
     keys, weights = samples.rows.total(_keys)
@@ -115,7 +115,7 @@ def _alternate(
         if free:
             before = problem.radial.slopes(t)[0]
             for name, bounds in free.items():
-                values[name] = _best_parameter(problem, g, t, weights, name, bounds)
+                values[name] = best_parameter(problem, g, t, weights, name, bounds)
                 problem = with_family(problem, problem.radial.family.with_parameters(**values))
             scale = problem.objective.best_scale(t, weights, g)
             g, t = (g[0] * np.sqrt(scale), *g[1:]), t * scale
@@ -154,7 +154,7 @@ def _pulled_sum(radial: Radial, g: Element, cap: float | None, batch: Batch) -> 
     return float(weights.sum()), stacks.scale(batch.stack, weights).sum(axis=1, keepdims=True)
 
 
-def _best_parameter(
+def best_parameter(
     problem: Problem, g: Element, t: Array, weights: Array, name: str, bounds: tuple[float, float]
 ) -> float:
     """Maximise over one parameter and the overall scale, which are strongly coupled."""

@@ -100,7 +100,7 @@ def _locate_and_fit(
         return *_maximize(data, problem, g, shift, located=True), "joint"
     rule: LocationRule = radial.heaviest.family.location_rule(radial.dim)
     if rule == "joint":
-        if joint._ties_allow_joint(problem):
+        if joint.ties_allow_joint(problem):
             with suppress(ConvergenceError):
                 return *_maximize(data, problem, g, shift, located=True), rule
         rule = "robust"

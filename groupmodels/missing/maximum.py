@@ -78,7 +78,7 @@ class Search:
         weights = self.likelihood.data.weights
         for name, bounds in self._free.items():
             problem = self.likelihood.problem
-            value = joint._best_parameter(problem, point.g, point.t, weights, name, bounds)
+            value = joint.best_parameter(problem, point.g, point.t, weights, name, bounds)
             family = problem.radial.family.with_parameters(**{name: value})
             self.likelihood = self.likelihood.for_family(family)
             point = self.likelihood.at(point.g, point.shift)

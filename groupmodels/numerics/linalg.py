@@ -21,6 +21,9 @@ EPS = float(np.finfo(float).eps)
 TINY = 1e-300
 """Stands in for a squared length of zero in a divisor."""
 
+FOLDED = 32
+"""Trailing axes this short are treated as one: many tiny products cost more than wasted zeros."""
+
 MAX_DENSE = 20_000
 """The side of the largest dense matrix that is ever formed: 3.2 GB of doubles."""
 
@@ -59,7 +62,7 @@ def shift(matrix: Array, amount: complex) -> Array:
     if matrix.ndim == 1:
         return matrix + amount
     result = matrix.copy()
-    result.flat[:: len(matrix) + 1] += amount
+    result.reshape(-1)[:: len(matrix) + 1] += amount
     return result
 
 
@@ -90,6 +93,11 @@ def log_abs_det(matrix: Array) -> float:
 def abs2(array: Array) -> Array:
     """The squared modulus of each entry."""
     return array.real**2 + array.imag**2 if array.dtype.kind == "c" else array * array
+
+
+def double(array: Array) -> Array:
+    """The array in double precision."""
+    return array.astype(np.promote_types(array.dtype, float), copy=False)
 
 
 def squared_norm(array: Array) -> float:
@@ -151,6 +159,9 @@ def apply(matrix: Array, array: Array, axis: int) -> Array:
         result = array.reshape(-1, size, after) * matrix[:, None]
     elif after == 1:
         result = array.reshape(-1, size) @ matrix.T
+    elif size * after <= FOLDED < array.size // (size * after):
+        spread = matrix.T[:, None, :, None] * np.eye(after, dtype=matrix.dtype)[:, None]
+        result = array.reshape(-1, size * after) @ spread.reshape(size * after, -1)
     else:
         result = matrix @ array.reshape(-1, size, after)
     return result.reshape(array.shape)
@@ -167,6 +178,9 @@ def contract(left: Array, right: Array, axis: int, *, only_diagonal: bool = Fals
         result = left[..., 0].T @ right[..., 0]
     elif len(left) == 1:
         result = left[0] @ right[0].T
+    elif size * after <= FOLDED:
+        folded = left.reshape(len(left), -1).T @ right.reshape(len(right), -1)
+        result = folded.reshape(size, after, size, after).trace(axis1=1, axis2=3)
     elif after >= size:
         result = (left @ right.mT).sum(axis=0)
     else:

@@ -68,6 +68,7 @@ def lengths(stack: Array) -> Array:
 def scale(stack: Array, factors: Array, *, in_place: bool = False) -> Array:
     """Multiply each sample by a number."""
     flat, after = stack.reshape(len(stack), -1), prod(stack.shape[2:])
+    factors = factors.astype(stack.real.dtype, copy=False)
     factors = factors if after == 1 else factors.repeat(after)
     result: Array = np.multiply(flat, factors, out=flat if in_place else None)
     return result.reshape(stack.shape)

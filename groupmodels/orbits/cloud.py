@@ -27,9 +27,10 @@ class Cloud:
     noise: Array
 
     @classmethod
-    def of(cls, samples: Samples, batch: Batch) -> "Cloud":
-        """Some of the samples."""
-        return cls(batch.stack, batch.weights, samples.noise_of(batch))
+    def of(cls, samples: Samples, count: int | None = None) -> "Cloud":
+        """Some of the samples, or all, each with its own noise."""
+        batch = samples.take(count)
+        return cls(batch.stack, batch.weights, samples.noise_of(batch.rows))
 
     @classmethod
     def gather(cls, samples: Samples, quadratic: bool) -> "Cloud | None":
@@ -42,12 +43,10 @@ class Cloud:
             rows = samples.total(_Triangle.of).reduced()
             stack = np.ascontiguousarray(stacks.view(rows, samples.shape))
             return cls(stack, np.full(len(rows), 1.0), samples.noise)
-        batch = samples.take(samples.n_rows)
-        return (
-            cls(batch.stack, batch.weights, samples.noise)
-            if quadratic and samples.n_rows > 1
-            else cls.of(samples, batch)
-        )
+        if not quadratic or samples.n_rows == 1:
+            return cls.of(samples)
+        batch = samples.take()
+        return cls(batch.stack, batch.weights, samples.noise)
 
     def at(self, objective: Objective, g: Element) -> Point:
         """The point g Y."""

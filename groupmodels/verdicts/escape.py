@@ -65,9 +65,9 @@ class Escape(Certificate):
         """The growth rate and frequency of each sample, or of the data as a whole."""
         samples, basis = problem.samples, self.basis
         if self.per_sample:
-            batch = samples.take(samples.n_rows)
-            energy, weights = linalg.abs2(stacks.act(basis, batch.stack)), batch.weights
-            noise = samples.noise_of(batch)
+            cloud = Cloud.of(samples)
+            energy = linalg.abs2(stacks.act(basis, cloud.stack))
+            weights, noise = cloud.weights, cloud.noise
         else:
             energy, weights = samples.total(partial(_energy, basis)), np.ones(1)
             noise = samples.noise

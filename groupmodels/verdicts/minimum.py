@@ -110,7 +110,7 @@ def _gap_of_subsets(
     count = max(int(2 * needed) + FEW - 2, samples.n_rows // 128)
     most = min(samples.n_rows, max(MAX_GATHERED_VALUES // size, 1))
     while True:
-        cloud = Cloud.of(samples, samples.take(min(count, most)))
+        cloud = Cloud.of(samples, min(count, most))
         point = cloud.at(problem.objective, g)
         gap, scale = _spanning_gap(point, diagonal) if spanning else _probed_gap(point)
         # All the noise may sit in one direction of one factor, as it does for a constant column.

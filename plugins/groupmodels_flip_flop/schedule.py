@@ -1,0 +1,73 @@
+"""What the errors so far say about the next sweep, and about stopping."""
+
+from itertools import pairwise
+
+from groupmodels_flip_flop.sweeps import Sweep
+
+NEAR = 0.2
+"""Below this error the iteration is close to linear, so that it can be extrapolated."""
+SLOW = 0.02
+"""Extrapolation pays once a sweep leaves more than this fraction of the error."""
+HIDDEN = 30
+"""Extrapolation hides the slowest mode from the observed rate, the more so the slower it is."""
+SHARP = 0.1
+"""Rounding may disturb a sweep by this fraction of the error that the sweep leaves."""
+
+
+class Schedule:
+    """The history of one run."""
+
+    def __init__(self, tolerance: float, patience: int) -> None:
+        self.tolerance, self.patience = tolerance, patience
+        self.errors: list[float] = []
+        self.rate = self._likely_rate = 1.0
+
+    def record(self, sweep: Sweep) -> None:
+        """Take note of a sweep."""
+        self.errors.append(sweep.error)
+        # The first step is nonlinear, and no guide to the rate.
+        recent = self.errors[1:][-4:]
+        self.rate = max((b / a for a, b in pairwise(recent) if a > 0), default=1.0)
+        self._likely_rate = self.rate
+        if len(recent) == 1 and len(sweep.sizes) == 2 and sweep.sizes[0] > 0:
+            self._likely_rate = min((sweep.sizes[1] / sweep.sizes[0]) ** 2, 1)
+
+    @property
+    def near(self) -> bool:
+        """Whether the linear regime has begun."""
+        return bool(self.errors) and self.errors[-1] < NEAR
+
+    @property
+    def improving(self) -> bool:
+        """Whether the last sweep continues a linear convergence."""
+        return self.errors[-1] < min([NEAR, *self.errors[-2:-1]])
+
+    @property
+    def converged(self) -> bool:
+        """Whether the distance to the optimum is now within the tolerance."""
+        return _remaining(self.errors[-1], self.rate) < self.tolerance
+
+    @property
+    def stalled(self) -> bool:
+        """Whether ``patience`` sweeps have failed to cut the error to a third."""
+        old, new = self.errors[: -self.patience], self.errors[-self.patience :]
+        return bool(old) and 3 * min(new) > min(old)
+
+    @property
+    def accuracy(self) -> float:
+        """What the next sweep needs of its sums; 0 if it may be the last."""
+        if not self.errors:
+            return NEAR
+        rate = min(self._likely_rate, 1)
+        expected = min(self.errors[-1], 1) * rate
+        return (
+            0.0
+            if _remaining(expected, rate) < 10 * self.tolerance
+            else SHARP * expected * max(rate, SLOW)
+        )
+
+
+def _remaining(error: float, rate: float) -> float:
+    """The rest of the geometric series after a step of this size."""
+    rate = min(rate, 0.9)
+    return error * rate * (1 + HIDDEN * rate) / (1 - rate) ** 2
