@@ -19,7 +19,7 @@ from groupmodels.orbit import Orbit
 from groupmodels.thresholds import sample_size
 
 try:
-    from matplotlib import colormaps, colors, pyplot, ticker
+    from matplotlib import colors, pyplot, ticker
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         "groupmodels.plots needs matplotlib: pip install 'groupmodels[plots]'.", name=error.name
@@ -85,7 +85,7 @@ def factors(
     kind = "correlation" if correlation else "scatter" if len(shape) == 1 else "factor"
     for j, (ax, factor) in enumerate(zip(panels, fit.factors)):
         matrix = correlation_of(factor) if correlation else factor
-        _heat_map(ax, np.abs(matrix) if fit.is_complex else matrix, fit.factor_labels.along(j))
+        _heat_map(ax, matrix.astype(fit.location.dtype), fit.factor_labels.along(j))
         title = f"{fit.factor_labels.dim(j)}: {'modulus of the ' * fit.is_complex}{kind}"
         ax.set_title(title, parse_math=False)
     figure: Figure = panels[0].get_figure(root=True)
@@ -94,7 +94,9 @@ def factors(
 
 def _heat_map(ax: "Axes", matrix: Array, labels: Sequence[Any]) -> None:
     limit = np.abs(matrix).max()
-    image = ax.imshow(matrix, cmap="RdBu_r", vmin=-limit, vmax=limit)
+    palette, low = ("Reds", 0) if np.iscomplexobj(matrix) else ("RdBu_r", -limit)
+    matrix = np.abs(matrix) if np.iscomplexobj(matrix) else matrix
+    image = ax.imshow(matrix, cmap=palette, vmin=low, vmax=limit)
     ax.figure.colorbar(image, ax=ax, shrink=0.8)
     ticks = range(0, len(matrix), -(-len(matrix) // MAX_TICKS))
     names = [str(labels[i]) for i in ticks]
@@ -225,23 +227,14 @@ def thresholds(
         [[getattr(sample_size((p, q), location=location), kind) for q in sides] for p in sides]
     )
     ax = _axes(ax)
-    # Nearly all shapes need few samples, so the colours go to the values that occur, evenly.
-    values = np.unique(least)
-    edges = np.append(values, values[-1] + 1) - 0.5
-    norm = colors.BoundaryNorm(edges, len(values))
-    image = ax.imshow(
-        least,
-        cmap=colormaps["viridis"].resampled(len(values)),
-        norm=norm,
-        origin="lower",
-        extent=(0.5, size + 0.5, 0.5, size + 0.5),
-    )
-    step = -(-len(values) // MAX_ANNOTATED)
-    bar = ax.figure.colorbar(image, ax=ax, label="samples")
-    bar.set_ticks(list((edges[:-1] + edges[1:])[::step] / 2), labels=list(map(str, values[::step])))
-    bar.minorticks_off()
+    # Nearly all shapes need few samples, and a linear scale would give them one colour.
+    norm = colors.LogNorm(least.min(), least.max() + 1)
+    extent = (0.5, size + 0.5, 0.5, size + 0.5)
+    image = ax.imshow(least, cmap="viridis", norm=norm, origin="lower", extent=extent)
+    ticks = np.unique(np.geomspace(least.min(), least.max(), MAX_ANNOTATED).round())
+    ax.figure.colorbar(image, ax=ax, label="samples", ticks=ticks, format="%d").minorticks_off()
     if size <= 2 * MAX_ANNOTATED:
-        _annotate(ax, least, np.searchsorted(values, least) < len(values) / 2, "d", 1)
+        _annotate(ax, least, least**2 <= least.min() * least.max(), "d", 1)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(ticker.MaxNLocator(MAX_ANNOTATED, integer=True))
     known = "estimated" if location is None else "known"

@@ -78,17 +78,23 @@ class Allowance:
         return np.asarray(dimensions / (self._centring[1] * group.dim))
 
     @cached_property
+    def _crowding(self) -> Array:
+        """For each factor, by how much the others raise its variance: (1 - load) / (1 - total).
+
+        It grows without bound at the sample-size threshold.
+        """
+        one_value = 1 / (self._centring[1] * self.chart.fit.model.group.dim)
+        free = max(1 - self._loads.sum(), one_value)
+        return np.asarray(np.maximum(1 - self._loads, one_value) / free)
+
+    @cached_property
     def shape_variances(self) -> Array:
         """For each factor, the variance of X_j along any unit direction of its Lie algebra.
 
-        The inverse information is 2 p_j / (a n D). The other factors raise it by
-        (1 - load_j) / (1 - total load), which grows without bound at the sample-size threshold.
+        It is the inverse information, 2 p_j / (a n D) for the efficiency a, times the crowding.
         """
-        group, left = self.chart.fit.model.group, self._centring[1]
-        one_value = 1 / (left * group.dim)
-        crowding = np.maximum(1 - self._loads, one_value) / max(1 - self._loads.sum(), one_value)
-        information = self.information.efficiency * left * self.chart.radial.dim / 2
-        return np.asarray(crowding * np.array(group.shape) / information)
+        information = self.information.efficiency * self._centring[1] * self.chart.radial.dim / 2
+        return np.asarray(self._crowding * self.chart.fit.model.group.shape / information)
 
     @cached_property
     def radial_covariance(self) -> Array:
@@ -108,27 +114,31 @@ class Allowance:
         return bounded_bias((bias + variance / 2) / self.count, variance / self.count)
 
     @cached_property
-    def _deficits(self) -> Array:
-        """For each factor, the log of the ratio of the mean eigenvalue to their geometric mean."""
+    def noise(self) -> Array:
+        """For each factor, the mean eigenvalue of X_j^2 / 2."""
         fit = self.chart.fit
         per_side = [(f.n_params(fit.is_complex) - 1) / f.dim for f in fit.model.group.factors]
-        # The Marchenko-Pastur law carries the first-order term on to heavy loads.
-        load = np.clip(self._loads, 1e-4, 1)
-        higher = 2 * (load + special.xlog1py(1 - load, -load)) / load**2
-        return np.asarray(self.shape_variances * per_side / 2 * higher)
+        return np.asarray(self.shape_variances * per_side / 2)
+
+    @cached_property
+    def scale_bias(self) -> float:
+        """The mean of the log scale, less the true one. Every parameter of shape lowers it."""
+        overfit = (self.noise / self._crowding).sum() * _higher_orders(self._loads.sum())
+        own = self._scale_drift - self.radial_covariance[0, 0] / 2
+        return float(np.log(self.shrinkage) + own - overfit)
 
     @cached_property
     def factor_biases(self) -> Array:
         """The mean of each fitted factor, over the true one.
 
-        Noise lowers a determinant, so scaling it back to 1 inflates the later factors at the cost
-        of the first.
+        At a fixed determinant noise inflates a factor, and the first also carries the scale.
         """
-        later = np.exp(self._deficits[1:])
-        return np.array([self.shrinkage * np.exp(self._scale_drift) / later.prod(), *later])
+        logarithms = self.noise * _higher_orders(self._loads)
+        logarithms[0] += self.scale_bias + self.radial_covariance[0, 0] / 2
+        return np.asarray(np.exp(logarithms))
 
-    @property
-    def scale_bias(self) -> float:
-        """The mean of the log scale, less the true one."""
-        noise = self._deficits.sum() + self.radial_covariance[0, 0] / 2
-        return float(np.log(self.shrinkage) + self._scale_drift - noise)
+
+def _higher_orders(load: Array) -> Array:
+    """Minus the mean log of the Marchenko-Pastur law, over its first-order term load / 2."""
+    load = np.clip(load, 1e-4, 1)
+    return np.asarray(2 * (load + special.xlog1py(1 - load, -load)) / load**2)

@@ -2,6 +2,11 @@
 
 from groupmodels.estimate import PointEstimate
 from groupmodels.groups import Finite
+from groupmodels.inference.allowance import Allowance
+from groupmodels.inference.chart import Chart
+
+MAX_NOISE = 3.0
+"""Beyond this, a factor's eigenvalues are off about tenfold, and no expansion about it holds."""
 
 
 def require_fit(fit: object, what: str) -> None:
@@ -46,6 +51,11 @@ def why_no_errors(fit: PointEstimate) -> str | None:
         family = fit.model.family
         if family.covariance_ratio(fit.question.radial.dim) == float("inf"):
             return f"the sample mean has no finite variance under {family.name}."
+    if len(fit.element) > 1 and Allowance(Chart(fit)).noise.max() > MAX_NOISE:
+        return (
+            "there are barely enough samples for an MLE, so the factors are almost all noise. Use "
+            "more samples, or a smaller group."
+        )
     return None
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from groupmodels.data.samples import Batch
+from groupmodels.data.passes import Rows
 from groupmodels.inference.chart import FIRST_SHAPE, LOCATION, RADIAL, Chart, act
 from groupmodels.inference.directions import MAX_VALUES, Spread, hermitian_basis, spread_along
 from groupmodels.inference.errors import Errors, FisherErrors
@@ -46,7 +46,7 @@ class SandwichErrors(Errors):
         t, weights = problem.distances(fit.element)
         median = float(np.quantile(t, 0.5, weights=weights, method="inverted_cdf"))
         equations = _Equations(chart, median)
-        bread, meat = problem.samples.total(partial(equations.bread_and_meat, basis))
+        bread, meat = problem.samples.rows.total(partial(equations.bread_and_meat, basis))
         if np.linalg.cond(bread) > MAX_CONDITION:
             raise ValueError("The sandwich does not apply: the observed information is singular.")
         values, vectors = np.linalg.eigh(meat * fit.n_obs / self.allowance.count)
@@ -100,16 +100,17 @@ class _Equations:
     chart: Chart
     median: float
 
-    def bread_and_meat(self, basis: Array, batch: Batch) -> tuple[Array, Array]:
-        """The share of one batch in H and J."""
-        v = act(self.chart.element, batch.stack.swapaxes(0, 1))
-        reach = np.ones(len(v)) if batch.rows.mixing is None else batch.rows.mixing**-0.5
+    def bread_and_meat(self, basis: Array, rows: Rows) -> tuple[Array, Array]:
+        """The share of some rows in H and J."""
+        fit, ones = self.chart.fit, np.ones(len(rows))
+        weights = ones if rows.weights is None else rows.weights
+        reach = ones if rows.mixing is None else rows.mixing**-0.5
+        residuals = (rows.values - fit.location.ravel()) * reach[:, None]
+        v = act(self.chart.element, residuals.reshape(-1, *fit.model.group.shape))
         at = partial(self._terms, v, reach)
-        slopes = np.array(
-            [at(STEP * x, batch.weights) - at(-STEP * x, batch.weights) for x in basis]
-        )
+        slopes = np.array([at(STEP * x, weights) - at(-STEP * x, weights) for x in basis])
         terms = at(np.zeros(self.chart.size), None) @ basis.T
-        return basis @ slopes[:, 0].T / (2 * STEP), (terms.T * batch.weights) @ terms
+        return basis @ slopes[:, 0].T / (2 * STEP), (terms.T * weights) @ terms
 
     def _terms(self, v: Array, reach: Array, step: Array, weights: Array | None) -> Array:
         """After a step: one row per sample, or with ``weights`` one row for their sum."""

@@ -70,6 +70,12 @@ def test_intervals_cover_for_20_matrices_of_32_by_32(family):
     assert_nominal(coverage(law, family, 20, 200))
 
 
+def test_intervals_cover_when_the_factors_absorb_half_of_the_data():
+    assert_nominal(
+        coverage(gm.distribution("gaussian", *true_factors((16, 16))), "gaussian", 5, 300)
+    )
+
+
 def test_intervals_cover_for_complex_matrices():
     law = gm.distribution("laplace", *true_factors((3, 4), is_complex=True), location=1j)
     assert_nominal(coverage(law, "laplace", 200, 400))

@@ -254,6 +254,7 @@ def test_errors_are_refused_where_they_mean_nothing(rng):
         many = gm.fit(heavy(rng, 1, 2, 2), group=Kronecker(General(2), General(2)), location=0)
     fits = {
         "not known to be unique": many,
+        "barely enough samples": gm.fit(heavy(rng, 3, 4, 5)),
         "MAP": gm.fit(data, prior=gm.Shrinkage(3)),
         "Finite": gm.fit(data, group=Finite([[[1, -1], [0, -1]]])),
         "Weights are frequencies": gm.fit(data, weights=np.full(20, 0.04)),
