@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from math import gcd
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from groupmodels.data.reading import Dataset
 from groupmodels.numerics import linalg
 from groupmodels.numerics.linalg import Array
 
+PILOT = 16
 MAX_MAGNITUDE = 1e130
 """Squares of values and of their rounding errors must be doubles, with room to spare."""
 
@@ -79,10 +81,16 @@ def _block_moments(rows: Rows, cross: bool) -> Moments:
     mass = float(weights.sum())
     with np.errstate(all="ignore"):
         probe = float(weights @ np.abs(values @ _probe(values.shape[1])))
-        origin = weights @ values / mass
-        centred = values - origin
+        is_plain = rows.weights is None and rows.mixing is None
+        # Any origin among the values will do, since the offset corrects it.
+        origin = values[:PILOT].mean(axis=0) if is_plain else weights @ values / mass
+        fold = gcd(len(values), PILOT) if values.flags.c_contiguous and len(origin) < 100 else 1
+        # Rows side by side give NumPy a long inner loop.
+        centred = (values.reshape(len(values) // fold, -1) - np.tile(origin, fold)).reshape(
+            values.shape
+        )
         offset = weights @ centred / mass
-        if rows.weights is not None or rows.mixing is not None:
+        if not is_plain:
             centred *= np.sqrt(weights)[:, None]
         squares = linalg.contract(centred, centred, 1, only_diagonal=not cross)
         about_origin = Moments(-mass, origin, offset, squares if cross else squares.real, probe)

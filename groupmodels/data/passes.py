@@ -49,7 +49,8 @@ def block_length(shape: tuple[int, ...]) -> int:
     """The number of samples in a block: more where a long axis makes products dearer than reads."""
     longest = max(shape, default=1)
     wanted = max(BLOCK_VALUES, min(longest * min(8 * longest, 1024), MAX_BLOCK_VALUES))
-    return max(wanted // prod(shape), 1)
+    length = wanted // prod(shape)
+    return length - length % 16 if length > 64 else max(length, 1)
 
 
 @dataclass(frozen=True)

@@ -27,12 +27,15 @@ class Dataset:
         The labels of the samples, or None.
     eps
         The relative rounding of the values: one number, or one per column.
+    is_copy
+        Whether reading had to copy the values, so that a fit should make no second copy.
     """
 
     values: Any
     labels: Labels
     index: Any = None
     eps: float | Array = EPS
+    is_copy: bool = False
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -101,7 +104,8 @@ def read_any(data: Any) -> Dataset:
         labels = Labels(values.shape[1:], tuple(map(str, data.dims[1:])), names)
         return Dataset(values, labels, index, _rounding(values.dtype))
     values = _numbers(data)
-    return Dataset(values, Labels.blank(values.shape[1:]), None, _rounding(values.dtype))
+    is_copy = not (isinstance(data, np.ndarray) and np.may_share_memory(values, data))
+    return Dataset(values, Labels.blank(values.shape[1:]), None, _rounding(values.dtype), is_copy)
 
 
 def _rounding(dtype: Any) -> float:
@@ -182,7 +186,9 @@ def _read_frame(frame: Any) -> Dataset:
     name = frame.columns.name
     labels = Labels(values.shape[1:], (name and str(name),), (tuple(frame.columns.tolist()),))
     rounding = {dtype: _rounding(getattr(dtype, "subtype", dtype)) for dtype in distinct}
-    return Dataset(values, labels, frame.index, np.array([rounding[dtype] for dtype in dtypes]))
+    eps = np.array([rounding[dtype] for dtype in dtypes])
+    is_copy = not (dtypes and np.may_share_memory(values, frame.iloc[:, 0].to_numpy()))
+    return Dataset(values, labels, frame.index, eps, is_copy)
 
 
 def align(argument: Any, labels: Sequence[Sequence[Any] | None], what: str) -> Any:

@@ -110,8 +110,9 @@ def _alternate(
         outcome = Outcome(problem, replace(solution, n_iter=n_iter), verdict, rule)
         if g is None or not verdict.exists:
             return outcome
-        t, weights = problem.distances(g)
         change = 0.0
+        if free or rule == "robust":
+            t, weights = problem.distances(g)
         if free:
             before = problem.radial.slopes(t)[0]
             for name, bounds in free.items():

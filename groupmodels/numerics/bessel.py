@@ -66,10 +66,10 @@ def bessel_k_ratio(order: float, x: Array) -> Array:
     """The ratio x K_(order-1)(x) / K_order(x), for order >= 0 and x > 0."""
     if order < DEBYE_ORDER:
         return _climb(order, x)[1][-1]
-    series = debye_series(order)[::-1]
+    series = debye_series(order)
     r = np.hypot(order, x)
-    powers = np.vander(np.ravel(order / r), len(series), increasing=True)
-    slope = (powers @ (series * np.arange(len(series))) / (powers @ series)).reshape(np.shape(x))
+    w = order / r
+    slope = w * np.polyval(np.polyder(series), w) / np.polyval(series, w)
     ratio: Array = x * (x / (r + order)) + (x / r) ** 2 * (0.5 + slope)
     return ratio
 

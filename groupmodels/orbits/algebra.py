@@ -67,8 +67,10 @@ class Algebra:
         """The flat vector that represents X -> sum_j <X_j, M_j>."""
         parts = []
         for factor, matrix, (*_, root) in zip(self.group.factors, marginals, self._layout):
-            part = factor.project(linalg.hermitian_part(matrix) if hermitian else matrix) * root
-            parts.append(linalg.shift(part, -linalg.diagonal(part).sum() / factor.dim).ravel())
+            part = factor.project(linalg.hermitian_part(matrix) if hermitian else matrix)
+            parts.append(part.ravel() * root)
+            diagonal = parts[-1] if factor.diagonal else parts[-1][:: factor.dim + 1]
+            diagonal -= diagonal.sum() / factor.dim
         return np.concatenate(parts)
 
     def marginals(self, left: Array, right: Array) -> Element:

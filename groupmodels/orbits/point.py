@@ -78,6 +78,10 @@ class Point:
         """The Hessian times a vector."""
         vector = self.algebra.unpack(flat)
         image = stacks.push(vector, self.weighted)
+        if self.objective.is_norm:
+            # Every du is u, so the m_i cancel and only their mean remains.
+            image -= np.vdot(self.weighted, image).real / self.shares.sum() * self.weighted
+            return self.algebra.gradient(self.algebra.marginals(image, self.weighted), hermitian)
         rates, mean = self.rates(image)
         traces = [
             [float(np.vdot(m, x).real) for m, x in zip(term, vector)] for _, term in self._terms

@@ -1,26 +1,28 @@
 """The certificate that a maximum of the likelihood exists."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from groupmodels.numerics import krylov, linalg, stacks
+from groupmodels.numerics import linalg
 from groupmodels.numerics.linalg import Element
 from groupmodels.orbits.cloud import MAX_GATHERED_VALUES, Cloud
+from groupmodels.orbits.gaps import Bound, probed_gap, spanning_gap, two_sided_gap
 from groupmodels.orbits.point import Point
-from groupmodels.orbits.stabilizer import PROBE_FLOOR, flat_directions, spectrum, zero_level
+from groupmodels.orbits.stabilizer import flat_directions, spectrum, zero_level
 from groupmodels.problem import Problem
 from groupmodels.verdicts.verdict import Certificate, Verdict
 
-SAFETY = 0.1
+SAFETY = 0.3
 """A verdict asks the moment to be this much smaller than the theorem does."""
 AT_MINIMUM = 1e-3
 """With a larger moment the element is not the minimiser, whatever the gap."""
 SPANNING_SIZE = 128
 """Up to this many values a sample, an eigenvalue of the full scatter is the cheapest bound."""
-QUICK_STEPS = 60
-FEW = 8
-"""Generic matrices have a wide gap from about this many samples past the threshold."""
+SPARE = 6
+"""Generic samples have a wide gap at twice the threshold and this many more."""
 
 
 @dataclass(frozen=True)
@@ -100,40 +102,29 @@ def _gap_of_subsets(
     problem: Problem, g: Element, moment: float, safety: float, with_noise: bool
 ) -> float | None:
     """A sufficient lower bound on the gap from a few samples, then from more."""
-    samples, algebra = problem.samples, problem.objective.algebra
+    samples, algebra, factors = problem.samples, problem.objective.algebra, problem.group.factors
     size, shape = samples.size, samples.shape
     if not algebra.dimension:
         return np.inf
-    diagonal = all(factor.diagonal for factor in problem.group.factors) and len(shape) == 1
-    spanning = diagonal or (samples.n_rows > size and (len(shape) == 1 or size <= SPANNING_SIZE))
-    needed = FEW if diagonal else size if spanning else max(shape) ** 2 / size
-    count = max(int(2 * needed) + FEW - 2, samples.n_rows // 128)
+    bounds: list[Callable[[Point], Bound]] = [probed_gap]
+    needed = max(shape) ** 2 / size
+    if len(shape) == 1 and factors[0].diagonal:
+        bounds, needed = [partial(spanning_gap, diagonal=True)], 1
+    elif samples.n_rows > size and (len(shape) == 1 or size <= SPANNING_SIZE):
+        bounds, needed = [partial(spanning_gap, diagonal=False), probed_gap], size
+    elif len(shape) == 2 and not any(factor.diagonal for factor in factors):
+        bounds = [two_sided_gap, probed_gap]
+    count = max(int(2 * needed) + SPARE, samples.n_rows // 128)
     most = min(samples.n_rows, max(MAX_GATHERED_VALUES // size, 1))
     while True:
         cloud = Cloud.of(samples, min(count, most))
         point = cloud.at(problem.objective, g)
-        gap, scale = _spanning_gap(point, diagonal) if spanning else _probed_gap(point)
         # All the noise may sit in one direction of one factor, as it does for a constant column.
         noise = point.noise(cloud.noise) * max(shape) ** 0.5 if with_noise else 0.0
-        if gap > scale * zero_level(noise) ** 2 and algebra.reach * moment < safety * gap:
-            return gap
+        for bound in bounds if count >= most else bounds[:1]:
+            gap, scale = bound(point)
+            if gap > max(scale * zero_level(noise) ** 2, algebra.reach * moment / safety):
+                return gap
         if count >= most:
             return None
-        count *= 8
-
-
-def _spanning_gap(point: Point, diagonal: bool) -> tuple[float, float]:
-    """If the samples span, |X v - c v|^2 is at least their least eigenvalue times |X|^2."""
-    stiffness = np.minimum(point.stiffness, 1)
-    rows = stacks.rows(stacks.scale(point.weighted, np.sqrt(stiffness)))
-    values = linalg.eigenvalues(linalg.contract(rows, rows, 1, only_diagonal=diagonal))
-    return float(values[0] - 10 * linalg.EPS * values[-1]) * len(values), float(values.sum())
-
-
-def _probed_gap(point: Point) -> tuple[float, float]:
-    hermitian, scale = point.algebra.is_complex, float(point.shares.sum())
-    start = point.algebra.random(np.random.default_rng(0), hermitian)
-    found = krylov.probe(
-        lambda x: point.hessian(x, hermitian), start, scale * PROBE_FLOOR, QUICK_STEPS
-    )
-    return (found.gap if found and found.kernel is None else 0.0), scale
+        count *= 4

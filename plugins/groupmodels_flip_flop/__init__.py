@@ -33,7 +33,7 @@ class FlipFlop(gm.Solver):
             except (np.linalg.LinAlgError, FloatingPointError):
                 if not sweeper.passes.has_single:
                     return Solution(None, len(schedule.errors))
-                sweeper.passes.has_single = False
+                sweeper.passes.drop_single()
                 continue
             g = sweep.g
             schedule.record(sweep)
@@ -41,6 +41,7 @@ class FlipFlop(gm.Solver):
             if capacity := problem.capacity_at(g):
                 trace.append(capacity)
             if schedule.converged and not (accuracy and sweeper.passes.has_single):
+                sweeper.passes.drop_single()
                 verdict = certify(problem, g, sweep.sizes[-1])
                 if verdict or not large or schedule.tolerance < TOLERANCE:
                     return Solution(g, len(schedule.errors), verdict, capacity, tuple(trace))

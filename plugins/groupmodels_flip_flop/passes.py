@@ -31,6 +31,7 @@ class Passes:
         self.has_single = (
             self.condensed is None
             and self.samples.rows.in_memory
+            and not self.samples.dataset.is_copy
             and self.samples.n_rows * self.samples.size * dense > SINGLE_WORK
             and spread.max() < SINGLE_RANGE * spread.min()
         )
@@ -40,6 +41,11 @@ class Passes:
     @cached_property
     def _single(self) -> list[Batch]:
         return self.samples.total(partial(_in_single_precision, self._unit))
+
+    def drop_single(self) -> None:
+        """Use double precision from now on, and free the copy."""
+        self.has_single = False
+        vars(self).pop("_single", None)
 
     def amplification(self, g: Element) -> float:
         """The factor by which whitening by g magnifies relative errors in second moments."""

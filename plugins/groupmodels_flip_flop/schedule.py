@@ -28,9 +28,13 @@ class Schedule:
         # The first step is nonlinear, and no guide to the rate.
         recent = self.errors[1:][-4:]
         self.rate = max((b / a for a, b in pairwise(recent) if a > 0), default=1.0)
+        first, *others = sweep.sizes
         self._likely_rate = self.rate
-        if len(recent) == 1 and len(sweep.sizes) == 2 and sweep.sizes[0] > 0:
-            self._likely_rate = min((sweep.sizes[1] / sweep.sizes[0]) ** 2, 1)
+        if len(others) == 1 and first > 0:
+            # Two turns of one sweep show the present rate, before two sweeps can.
+            within = min((others[0] / first) ** 2, 1)
+            self._likely_rate = within if len(recent) == 1 else self.rate
+            self.rate = max(self.rate, min(within, SLOW))
 
     @property
     def near(self) -> bool:
@@ -60,11 +64,10 @@ class Schedule:
             return NEAR
         rate = min(self._likely_rate, 1)
         expected = min(self.errors[-1], 1) * rate
-        return (
-            0.0
-            if _remaining(expected, rate) < 10 * self.tolerance
-            else SHARP * expected * max(rate, SLOW)
-        )
+        if _remaining(expected, rate) < 2 * self.tolerance:
+            return 0.0
+        # An error is harmless too if the sweep after this one brings it within the tolerance.
+        return SHARP * max(expected * max(rate, SLOW), self.tolerance / _remaining(1, rate))
 
 
 def _remaining(error: float, rate: float) -> float:

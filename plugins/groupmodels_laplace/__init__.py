@@ -7,10 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 import groupmodels as gm
-from groupmodels.kit import Array, Namespace, bessel_k_ratio
-
-FAR = 1e14
-"""Beyond this t the Bessel equation cancels to nothing, and du is u / 2 to seven digits."""
+from groupmodels.kit import Array, Namespace
+from groupmodels_laplace.pull import pull
 
 
 @dataclass(frozen=True)
@@ -30,12 +28,10 @@ class Laplace(gm.Family):
         return value - order * xp.log(x / 2) if order else value
 
     def slopes(self, t: Array, dim: int) -> tuple[Array, Array]:
+        if dim > 1:
+            return pull(t, dim)
         x = np.sqrt(2 * t)
-        if dim == 1:
-            return x, x / 2
-        excess = bessel_k_ratio(dim / 2 - 1, x)
-        u = excess + (dim - 2)
-        return u, np.where(t < FAR, u * excess / 2 - t, x / 2)
+        return x, x / 2
 
     def pole(self, dim: int) -> float:
         return max(dim / 2 - 1, 0)
