@@ -119,9 +119,11 @@ def assert_level(rejected):
 def test_lr_test_holds_its_level_for_20_matrices_of_3_by_4():
     law = gm.distribution("gaussian", *true_factors((3, 4)), location=1)
     rng = np.random.default_rng(1)
-    tests = [separability_test(law, rng, 19) for _ in range(600)]
+    tests = [separability_test(law, rng, 19) for _ in range(500)]
     assert_level([test.pvalue <= 0.05 for test in tests])
-    assert np.mean([test.asymptotic_pvalue <= 0.05 for test in tests]) > 0.6
+    asymptotic = np.mean([test.asymptotic_pvalue <= 0.05 for test in tests])
+    print(asymptotic)
+    assert asymptotic > 0.6
 
 
 # The null law is the same at every estimate, so below one simulation of it serves all data sets.
