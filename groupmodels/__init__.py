@@ -8,9 +8,9 @@ from groupmodels.fitter import fit
 from groupmodels.fitting.analysis import stability
 from groupmodels.fitting.prior import Shrinkage
 from groupmodels.groups import Group
-from groupmodels.inference.comparison import compare
-from groupmodels.inference.goodness import goodness_of_fit
-from groupmodels.inference.likelihood_ratio import lr_test
+from groupmodels.hypotheses.comparison import compare
+from groupmodels.hypotheses.goodness import goodness_of_fit
+from groupmodels.hypotheses.likelihood_ratio import lr_test
 from groupmodels.model import GroupModel
 from groupmodels.orbit import Orbit
 from groupmodels.result import Fit

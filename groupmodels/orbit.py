@@ -94,8 +94,9 @@ class Orbit:
         trace, element = [self.norm() ** 2, *solution.trace], None
         if verdict.exists and solution.element:
             element = self._unimodular(solution.element)
+            trace.append(self.norm(element) ** 2)
         elif isinstance(escape := verdict.certificate, Escape) and len(trace) < ESCAPE_STEPS:
-            path = (escape.subgroup(s / 2) for s in range(ESCAPE_STEPS))
+            path = (escape.subgroup(s * 0.75) for s in range(ESCAPE_STEPS))
             trace[1:] = (self.norm(self._unimodular(g)) ** 2 for g in path)
         capacity = 0.0 if verdict.bounded is False else solution.capacity
         return NormMinimization(capacity, element, np.array(trace))

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from groupmodels.estimate import PointEstimate, correlation_of
+from groupmodels.hypotheses.goodness import ranked_distances
 from groupmodels.inference.chart import Chart
-from groupmodels.inference.goodness import ranked_distances
 from groupmodels.inference.requirements import require_fit
 from groupmodels.inference.tails import quantiles
 from groupmodels.numerics.linalg import Array
@@ -182,8 +182,6 @@ def norm_traces(orbits: Mapping[Any, Orbit] | None = None, *, ax: "Axes | None" 
     for result in results:
         start = result.trace[0] or 1.0
         trace = result.trace / start
-        if result.element is not None and result.capacity is not None:
-            trace = np.append(trace, result.capacity / start)
         lines += ax.plot(trace, marker="o", markersize=4)
         colour = lines[-1].get_color()
         if result.capacity is not None:

@@ -107,7 +107,10 @@ class Family(ABC):
         return np.exp(np.interp(rng.random(size), levels, np.log(t)))
 
     def free_parameters(self) -> Mapping[str, tuple[float, float]]:
-        """The positive parameters that a fit should estimate, each with its range."""
+        """The positive parameters that a fit should estimate, each with its range.
+
+        Each name is an attribute of the family, and a keyword of `with_parameters`.
+        """
         return {}
 
     def with_parameters(self, **values: float) -> Self:

@@ -1,1 +1,1 @@
-"""What rests on a point estimate: uncertainty, comparisons, tests and outliers."""
+"""What rests on one point estimate: uncertainty, summaries and outlier scores."""

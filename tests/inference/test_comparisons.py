@@ -15,7 +15,7 @@ from groupmodels.groups import (
     Kronecker,
     Torus,
 )
-from groupmodels.inference.nesting import is_nested
+from groupmodels.hypotheses.nesting import is_nested
 from groupmodels_student_t import StudentT
 from support import GROUPS, heavy
 

@@ -9,9 +9,9 @@ from groupmodels.distributions import Seed
 from groupmodels.estimate import PointEstimate
 from groupmodels.families import Family
 from groupmodels.groups import Finite
-from groupmodels.inference.nesting import is_nested
+from groupmodels.hypotheses.nesting import is_nested
+from groupmodels.hypotheses.simulation import N_SIM, Replicate, simulate, simulated_pvalue
 from groupmodels.inference.requirements import require_plain_mle, require_same_data
-from groupmodels.inference.simulation import N_SIM, Replicate, simulate, simulated_pvalue
 from groupmodels.numerics.linalg import Array
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from groupmodels.distributions import Seed
 from groupmodels.estimate import PointEstimate
+from groupmodels.hypotheses.simulation import N_SIM, Replicate, simulate, simulated_pvalue
 from groupmodels.inference.chart import Chart
 from groupmodels.inference.requirements import require_plain_mle
-from groupmodels.inference.simulation import N_SIM, Replicate, simulate, simulated_pvalue
 from groupmodels.inference.tails import log_tails
 from groupmodels.numerics.linalg import TINY, Array
 
