@@ -1,12 +1,13 @@
 """Gaussian, Laplace and matrix Laplace models whose precision matrix is g* g for g in a group."""
 
 from groupmodels import datasets, groups, plugins
-from groupmodels.distributions import Distribution, distribution
+from groupmodels.distributions import Distribution
 from groupmodels.errors import ConvergenceError, NoMLEError, NonUniqueMLEWarning
 from groupmodels.families import Family
 from groupmodels.fitter import fit
 from groupmodels.fitting.analysis import stability
 from groupmodels.fitting.prior import Shrinkage
+from groupmodels.freezing import distribution
 from groupmodels.groups import Group
 from groupmodels.hypotheses.comparison import compare
 from groupmodels.hypotheses.goodness import goodness_of_fit

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from groupmodels.data.labels import Labels
 from groupmodels.data.passes import Rows, block_length
-from groupmodels.data.reading import align, is_instance, read_any
+from groupmodels.data.reading import align
 from groupmodels.families import Radial
-from groupmodels.model import GroupModel, ModelLike, resolve_model
+from groupmodels.model import GroupModel
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import Array, Element
 
@@ -33,7 +33,7 @@ class Distribution:
     Attributes
     ----------
     element
-        The g, one matrix per factor, for which g* g is the precision.
+        The g, one lower triangular matrix per factor, for which g* g is the precision.
     location
         The centre, in the shape of an observation.
     """
@@ -66,7 +66,10 @@ class Distribution:
     @cached_property
     def roots(self) -> Element:
         """The inverse of each matrix of `element`: a square root of each factor."""
-        return tuple(map(linalg.inverse, self.element))
+        # The inverse of a triangular matrix has exact zeros, which pivoting would spoil.
+        return tuple(
+            np.tril(root) if root.ndim > 1 else root for root in map(linalg.inverse, self.element)
+        )
 
     @cached_property
     def factors(self) -> Element:
@@ -124,45 +127,37 @@ class Distribution:
         mixing = family.draw_mixing(count, rng)
         if return_mixing and mixing is None:
             raise ValueError(f"{family.name} is not a scale mixture, so it has no mixing variable.")
-        draws = rng.standard_normal((count, radial.dim))
         scales = mixing
         if mixing is None and not family.quadratic:
-            scales = family.draw_distance(count, radial.dim, rng) / (draws * draws).sum(axis=1)
-        if scales is not None:
-            draws *= np.sqrt(scales)[:, None]
-        draws = draws.view(complex) * np.sqrt(0.5) if self.is_complex else draws
+            scales = family.draw_distance(count, radial.dim, rng)
+        draws = np.empty((count, radial.size), complex if self.is_complex else float)
+        step, shape = block_length(self.shape), self.model.group.shape
+        for run in (slice(start, start + step) for start in range(0, count, step)):
+            out = stacks.view(draws[run], shape)
+            stack = rng.standard_normal((*out.shape[:-1], radial.reals * out.shape[-1]))
+            stack = stack.view(draws.dtype)
+            if scales is not None or self.is_complex:
+                variances = np.ones(out.shape[1]) if scales is None else scales[run]
+                if scales is not None and mixing is None:
+                    variances = variances / stacks.lengths(stack)
+                stack = stacks.scale(stack, np.sqrt(variances / radial.reals), in_place=True)
+            out[...] = stack if self.batch_shape else stacks.act(self.roots, stack, consume=True)
+        draws = draws.reshape((*leading, *self.shape))
         if self.batch_shape:
-            draws = (
-                self._transform(self.roots, draws.reshape(*leading, *self.shape)) + self.location
-            )
-        else:
-            step = block_length(self.shape)
-            for start in range(0, count, step):
-                block = draws[start : start + step]
-                np.add(
-                    self._transform(self.roots, block, block.shape[:1]),
-                    self.location.ravel(),
-                    out=block,
-                )
-        draws = draws.reshape((*leading, *self.shape))[()]
-        return (
-            (draws, mixing.reshape(leading)[()]) if return_mixing and mixing is not None else draws
-        )
+            draws = self._transform(self.roots, draws)
+        if self.location.any():
+            draws += self.location
+        if return_mixing and mixing is not None:
+            return draws[()], mixing.reshape(leading)[()]
+        return draws[()]
 
     @cached_property
     def _log_det(self) -> Any:
-        return sum(
-            self.radial.size
-            / part.shape[-1]
-            * (np.linalg.slogdet(part)[1] if part.ndim > 1 else linalg.log_abs_det(part))
-            for part in self.element
-        )
+        size = self.radial.size
+        return sum(size / part.shape[-1] * linalg.log_abs_det(part) for part in self.element)
 
     def _read(self, y: Any) -> Any:
-        is_labelled = is_instance(y, "pandas", "DataFrame", "Series") or is_instance(
-            y, "xarray", "DataArray"
-        )
-        values = align(y, self.labels.coords, "y") if is_labelled else read_any(y).values
+        values = align(y, self.labels.coords, "y")
         if values.shape[values.ndim - len(self.shape) :] != self.shape:
             if self.shape != (1,):
                 raise ValueError(
@@ -174,12 +169,8 @@ class Distribution:
             raise ValueError("The observations are complex; give the distribution complex factors.")
         return values
 
-    def _transform(
-        self, matrices: Element, values: Array, leading: tuple[int, ...] | None = None
-    ) -> Array:
-        shape = self.model.group.shape
-        leading = leading or values.shape[: values.ndim - len(self.shape)]
-        trailing = values.shape[len(leading) :]
+    def _transform(self, matrices: Element, values: Array) -> Array:
+        shape, leading = self.model.group.shape, values.shape[: values.ndim - len(self.shape)]
         moved = values.reshape(*leading, *shape)
         for axis, matrix in enumerate(matrices, start=-len(shape)):
             if matrix.ndim <= 2:
@@ -189,7 +180,7 @@ class Distribution:
                     *matrix.shape[:-2], *(1,) * (len(shape) - 1), *matrix.shape[-2:]
                 )
                 moved = np.moveaxis(np.matvec(spread, np.moveaxis(moved, axis, -1)), -1, axis)
-        return moved.reshape(moved.shape[: -len(shape)] + trailing)
+        return moved.reshape(moved.shape[: -len(shape)] + self.shape)
 
     def _squared_distance(self, y: Any) -> Array:
         values = self._read(y)
@@ -218,90 +209,9 @@ def _squared_distances(
     g: Element, location: Array, shape: tuple[int, ...], rows: Rows
 ) -> list[Array]:
     with np.errstate(over="ignore", invalid="ignore"):
-        t = stacks.lengths(stacks.act(g, stacks.centre(rows.values, location, shape)))
+        stack = stacks.centre(rows.values, location, shape)
+        t = stacks.lengths(stacks.act(g, stack, consume=True))
     if np.isnan(t).any():
         # Whitening turns an infinite value into NaN, but its distance is infinite.
         t[np.isnan(t) & ~np.isnan(rows.values).any(axis=1)] = np.inf
     return [t]
-
-
-def _whitener(factor: Array, position: int) -> Array:
-    """The inverse Cholesky factor of a scatter, of its diagonal, or of a batch of scatters."""
-    name = f"Factor {position}"
-    if not factor.size or (factor.ndim > 1 and factor.shape[-1] != factor.shape[-2]):
-        raise ValueError(f"{name} must be a square matrix, got shape {factor.shape}.")
-    if factor.ndim > 2:
-        return np.array([_whitener(member, position) for member in factor])
-    if not np.isfinite(factor).all():
-        raise ValueError(f"{name} must be finite.")
-    scales = np.sqrt(np.abs(linalg.diagonal(factor)))
-    if (
-        np.abs(factor - linalg.adjoint(factor))
-        > ASYMMETRY * linalg.congruence(scales, np.ones(factor.shape))
-    ).any():
-        raise ValueError(
-            f"{name} must be symmetric (Hermitian): a scatter, not its Cholesky factor."
-        )
-    try:
-        return linalg.inverse_cholesky(linalg.hermitian_part(factor))
-    except np.linalg.LinAlgError:
-        raise ValueError(f"{name} must be positive definite.") from None
-
-
-def distribution(model: ModelLike, *factors: ArrayLike, location: ArrayLike = 0) -> Distribution:
-    """The law of a model with a given scatter and location.
-
-    Parameters
-    ----------
-    model
-        A name such as ``"laplace"``, a `Family` or a `GroupModel`.
-    *factors
-        The scatter, or its Kronecker factors: one per axis of an observation. Each is a positive
-        definite matrix (with any leading batch axes), or a 1-D array for a diagonal one. A lone
-        number gives a law of scalars. Complex parameters give a complex law.
-    location
-        The centre. It broadcasts against an observation, and may have leading batch axes.
-
-    Examples
-    --------
-    >>> law = distribution("matrix_laplace", np.eye(2), [[2, 1, 0], [1, 2, 1], [0, 1, 2]])
-    >>> draws = law.rvs(5, rng=0)
-    >>> draws.shape, law.logpdf(draws).shape
-    ((5, 2, 3), (5,))
-    """
-    if not factors:
-        raise TypeError(
-            "Give the scatter, or one factor per axis: distribution('laplace', scatter)."
-        )
-    *given, centre = (np.asarray(read_any(value).values) for value in (*factors, location))
-    is_complex = any(value.dtype.kind == "c" for value in (*given, centre))
-    scatters = [np.atleast_1d(value).astype(complex if is_complex else float) for value in given]
-    element = tuple(_whitener(scatter, position) for position, scatter in enumerate(scatters))
-    shape = tuple(scatter.shape[-1] for scatter in scatters)
-    resolved = resolve_model(model, shape)
-    if isinstance(model, GroupModel):
-        _require_members(resolved, scatters)
-    shape = shape if len(given) > 1 or given[0].ndim else ()
-    if not np.isfinite(centre).all():
-        raise ValueError("location must be finite.")
-    try:
-        full = np.broadcast_shapes(centre.shape, shape)
-    except ValueError:
-        full = ()
-    if full[len(full) - len(shape) :] != shape:
-        raise ValueError(
-            f"location has shape {centre.shape}, but an observation has shape {shape}."
-        )
-    centre = np.broadcast_to(centre, full).astype(complex if is_complex else float)
-    return Distribution(resolved, element, centre, Labels.blank(shape), is_complex)
-
-
-def _require_members(model: GroupModel, scatters: list[Array]) -> None:
-    if len(scatters) != len(model.group.factors):
-        raise ValueError(
-            f"{model.group} needs {len(model.group.factors)} factors, got {len(scatters)}."
-        )
-    for position, (factor, scatter) in enumerate(zip(model.group.factors, scatters)):
-        members = scatter.reshape(-1, *scatter.shape[-2:])
-        if not all(map(factor.admits, members)):
-            raise ValueError(f"Factor {position} is not a scatter that {factor} allows.")

@@ -103,7 +103,7 @@ class Problem:
 
 
 def _sums(radial: Radial, g: Element, wanted: tuple[tuple[int, bool], ...], batch: Batch) -> Sums:
-    v = stacks.act(g, batch.stack)
+    v = stacks.act(g, batch.stack, consume=True)
     t = stacks.lengths(v)
     t = np.maximum(t, linalg.TINY if t.dtype == float else SINGLE_TINY, dtype=float)
     u, du = radial.slopes(t)
@@ -113,9 +113,9 @@ def _sums(radial: Radial, g: Element, wanted: tuple[tuple[int, bool], ...], batc
 
 
 def _distances(g: Element, batch: Batch) -> tuple[list[Array], list[Array]]:
-    return [stacks.lengths(stacks.act(g, batch.stack))], [batch.weights]
+    return [stacks.lengths(stacks.act(g, batch.stack, consume=True))], [batch.weights]
 
 
 def _loglik(radial: Radial, g: Element, log_det: float, batch: Batch) -> float:
-    t = stacks.lengths(stacks.act(g, batch.stack))
+    t = stacks.lengths(stacks.act(g, batch.stack, consume=True))
     return float(batch.weights @ radial.log_density(t, log_det))

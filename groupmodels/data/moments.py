@@ -66,7 +66,8 @@ class Moments:
     @cached_property
     def power(self) -> Array:
         """The uncentred sum of squares of each entry."""
-        return linalg.diagonal(self.squares).real + self.mass * linalg.abs2(self.mean)
+        power: Array = linalg.diagonal(self.squares).real + self.mass * linalg.abs2(self.mean)
+        return power
 
 
 @lru_cache(maxsize=8)

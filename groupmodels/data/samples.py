@@ -39,6 +39,11 @@ class Batch:
     weights: Array
     rows: Rows = NO_ROWS
 
+    def kept(self) -> "Batch":
+        """The batch, read-only: a pass may overwrite any batch that is not."""
+        self.stack.flags.writeable = False
+        return self
+
 
 def _batch(location: Array, shape: tuple[int, ...], rows: Rows) -> Batch:
     stack = stacks.centre(rows.values, location, shape)
@@ -160,7 +165,7 @@ class Samples:
     def _cache(self) -> list[Batch]:
         if not self.rows.in_memory or len(self.rows) * self.size > CACHED_VALUES:
             return []
-        return [_batch(self.location, self.shape, rows) for rows in self.rows.blocks()]
+        return [_batch(self.location, self.shape, rows).kept() for rows in self.rows.blocks()]
 
     def take(self, count: int | None = None) -> Batch:
         """Up to ``count`` samples, spread evenly over the data, as one batch; by default all."""

@@ -179,7 +179,7 @@ class Group(ABC):
 
     def log_det(self, g: Any) -> float:
         """Log |det representation(g)|."""
-        return sum(self.dim / len(part) * linalg.log_abs_det(part) for part in self.split(g))
+        return float(sum(self.dim / len(part) * linalg.log_abs_det(part) for part in self.split(g)))
 
     def multiply(self, g: Any, h: Any) -> Any:
         """The product g h."""

@@ -13,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
+from groupmodels.numerics import triangular as triangular_product
+
 type Array = NDArray[Any]
 type Element = tuple[Array, ...]
 """A group element, or a vector of the Lie algebra: one matrix per Kronecker factor."""
@@ -83,11 +85,9 @@ def inverse(matrix: Array) -> Array:
     return 1 / matrix if matrix.ndim == 1 else np.linalg.inv(matrix)
 
 
-def log_abs_det(matrix: Array) -> float:
-    """Log |det M|."""
-    if matrix.ndim == 1:
-        return float(np.log(np.abs(matrix)).sum())
-    return float(np.linalg.slogdet(matrix)[1])
+def log_abs_det(matrix: Array) -> Any:
+    """Log |det M|; for a stack of matrices, of each."""
+    return np.log(np.abs(matrix)).sum() if matrix.ndim == 1 else np.linalg.slogdet(matrix)[1]
 
 
 def abs2(array: Array) -> Array:
@@ -151,12 +151,19 @@ def outer_sum(vectors: Element) -> Array:
     return reduce(np.add.outer, vectors)
 
 
-def apply(matrix: Array, array: Array, axis: int) -> Array:
-    """Multiply every fibre of ``array`` along ``axis`` by the matrix."""
+def apply(matrix: Array, array: Array, axis: int, *, consume: bool = False) -> Array:
+    """Multiply every fibre of ``array`` along ``axis`` by the matrix.
+
+    With ``consume``, a writeable array may be overwritten.
+    """
     size, after = array.shape[axis], prod(array.shape[axis:][1:])
     result: Array
     if matrix.ndim == 1:
         result = array.reshape(-1, size, after) * matrix[:, None]
+    elif after in (1, array.size // size) and triangular_product.suits(matrix, array):
+        result = array if consume and array.flags.carray else array.copy()
+        result = result.reshape(-1, size) if after == 1 else result.reshape(size, after)
+        triangular_product.multiply(matrix, result, on_first_axis=after > 1)
     elif after == 1:
         result = array.reshape(-1, size) @ matrix.T
     elif size * after <= FOLDED < array.size // (size * after):

@@ -33,11 +33,14 @@ def rows(stack: Array) -> Array:
     return stack.swapaxes(0, 1).reshape(stack.shape[1], -1)
 
 
-def act(g: Element, stack: Array, skip: int | None = None) -> Array:
-    """Apply a group element, or all of it but one factor."""
+def act(g: Element, stack: Array, skip: int | None = None, *, consume: bool = False) -> Array:
+    """Apply a group element, or all of it but one factor.
+
+    With ``consume``, a writeable stack may be overwritten.
+    """
     for factor, matrix in enumerate(g):
         if factor != skip:
-            stack = linalg.apply(matrix, stack, axis_of(factor))
+            stack, consume = linalg.apply(matrix, stack, axis_of(factor), consume=consume), True
     return stack
 
 

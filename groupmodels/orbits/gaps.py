@@ -60,7 +60,9 @@ def two_sided_gap(point: Point) -> Bound:
         c = fit_scalars @ (np.einsum("inj,inj->n", conjugates, image) - shadows.conj() @ x.ravel())
         image -= linalg.apply(x - (c @ shadows).reshape(x.shape), rows, 0)
         image -= units * c[:, None]
-        return stacks.marginal(image, columns, 1, False).ravel() + scalar * np.vdot(scalar, flat)
+        result: Array = stacks.marginal(image, columns, 1, False).ravel()
+        result += scalar * np.vdot(scalar, flat)
+        return result
 
     rng = np.random.default_rng(0)
     start = rng.standard_normal(right.size * point.objective.radial.reals).view(v.dtype)

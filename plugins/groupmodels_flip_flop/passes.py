@@ -87,7 +87,7 @@ class Passes:
 
 def _in_single_precision(unit: float, batch: Batch) -> list[Batch]:
     stack = batch.stack if unit == 1 else batch.stack / unit
-    return [Batch(stack.astype("F" if stack.dtype.kind == "c" else "f"), batch.weights)]
+    return [Batch(stack.astype("F" if stack.dtype.kind == "c" else "f"), batch.weights).kept()]
 
 
 def _condense(problem: Problem) -> Batch | None:
@@ -96,18 +96,18 @@ def _condense(problem: Problem) -> Batch | None:
     if not problem.radial.quadratic:
         return None
     if all(factor.diagonal for factor in group.factors):
-        return Batch(np.sqrt(samples.spread), np.ones(1))
+        return Batch(np.sqrt(samples.spread), np.ones(1)).kept()
     if samples.squares.ndim == 1:
         return None
     try:
         rows = np.linalg.cholesky(samples.squares).T
     except np.linalg.LinAlgError:
         return None
-    return Batch(np.ascontiguousarray(stacks.view(rows, group.shape)), np.ones(len(rows)))
+    return Batch(np.ascontiguousarray(stacks.view(rows, group.shape)), np.ones(len(rows))).kept()
 
 
 def _marginal(g: Element, j: int, diagonal: bool, batch: Batch) -> Array:
-    moved = stacks.act(g, batch.stack, skip=j)
+    moved = stacks.act(g, batch.stack, skip=j, consume=True)
     if (batch.weights != 1).any():
         moved = stacks.scale(moved, np.sqrt(batch.weights))
     return linalg.double(stacks.marginal(moved, moved, j, diagonal))
