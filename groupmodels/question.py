@@ -10,7 +10,7 @@ from groupmodels.data.reading import Dataset, read_location, read_per_sample
 from groupmodels.data.samples import Samples
 from groupmodels.families import Radial
 from groupmodels.model import GroupLike, GroupModel, ModelLike, resolve_model
-from groupmodels.numerics.linalg import MAX_DENSE, Array
+from groupmodels.numerics.linalg import MAX_FACTOR, Array
 from groupmodels.problem import Problem
 
 CONDENSE = 12
@@ -87,7 +87,7 @@ class Question:
             radial = Radial.norm(group.dim, self.is_complex)
         rows = Rows.of(dataset.values, self.weights, self.mixing)
         dense = sum(factor.dim for factor in group.factors if not factor.diagonal)
-        cross = radial.quadratic and group.dim <= min(len(rows), CONDENSE * dense, MAX_DENSE)
+        cross = radial.quadratic and group.dim <= min(len(rows), CONDENSE * dense, MAX_FACTOR)
         moments = scan(dataset, rows, cross=cross)
         location = moments.mean if self.location is None else self.location
         samples = Samples(dataset, rows, moments, location, self.estimated, group.shape)

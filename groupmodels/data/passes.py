@@ -17,10 +17,10 @@ from groupmodels.data.reading import is_dask
 from groupmodels.numerics.linalg import Array
 from groupmodels.numerics.threads import map_in_order
 
-BLOCK_VALUES = 40_000
-"""A block of this many doubles and its image stay in the processor's cache."""
+BLOCK_VALUES = 125_000
+"""A block of this many doubles stays in the processor's cache, yet dwarfs Python's overhead."""
 MAX_BLOCK_VALUES = 2**21
-BLOCKS_PER_TASK = 4
+BLOCKS_PER_TASK = 2
 """Threads take blocks in runs of a fixed length, so that sums do not depend on their number."""
 FAN_IN = 8
 """Dask adds this many partial sums in one task."""

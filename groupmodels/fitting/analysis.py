@@ -5,7 +5,6 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
-from groupmodels.data.passes import BLOCK_VALUES
 from groupmodels.data.reading import Dataset, read
 from groupmodels.fitting.joint import Outcome, optimize
 from groupmodels.fitting.progress import progress_line
@@ -18,6 +17,8 @@ from groupmodels.verdicts.counting import AtLocation, NoVariation
 from groupmodels.verdicts.report import Stability, StabilityReport
 from groupmodels.verdicts.verdict import Verdict
 
+THREADED_VALUES = 5000
+"""BLAS starts no threads for data smaller than this."""
 THREADED_SIDE = 400
 """BLAS gains from threads on the factors themselves only from this size on."""
 
@@ -26,7 +27,7 @@ THREADED_SIDE = 400
 def posed(dataset: Dataset, question: Question) -> Iterator[Problem]:
     """The problem, in a context that shows progress and keeps idle BLAS threads from spinning."""
     borrow = (
-        dataset.values.size > BLOCK_VALUES / 8 and max(question.model.group.shape) < THREADED_SIDE
+        dataset.values.size > THREADED_VALUES and max(question.model.group.shape) < THREADED_SIDE
     )
     with progress_line() as progress, borrow_threads() if borrow else nullcontext():
         yield replace(question.pose(dataset), progress=progress)

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from groupmodels import plugins
-from groupmodels.numerics import linalg
-from groupmodels.numerics.linalg import Element
+from groupmodels.numerics.linalg import MAX_FACTOR, Element
 from groupmodels.problem import Problem
 from groupmodels.solver import Solution, Solver
 from groupmodels.verdicts import counting
@@ -71,8 +70,11 @@ def settle(problem: Problem, start: Element | None = None) -> tuple[Solution, Ve
 def require_room(problem: Problem) -> None:
     """Refuse a factor that is too large to hold."""
     for factor in problem.group.factors:
-        if not factor.diagonal:
-            linalg.require_dense(factor.dim, "A factor", "Use a diagonal or a Kronecker group.")
+        if not factor.diagonal and factor.dim > MAX_FACTOR:
+            raise ValueError(
+                f"{factor} is too large to fit: the limit is {MAX_FACTOR:,} for a full factor. "
+                "Use a diagonal or a Kronecker group."
+            )
 
 
 def _has_cheap_witness(problem: Problem) -> bool:

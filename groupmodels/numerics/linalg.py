@@ -28,6 +28,8 @@ FOLDED = 32
 
 MAX_DENSE = 20_000
 """The side of the largest dense matrix that is ever formed: 3.2 GB of doubles."""
+MAX_FACTOR = 8_000
+"""The side of the largest full factor that is fitted: a fit holds about a dozen of its size."""
 
 
 def require_dense(side: int, what: str, remedy: str) -> None:

@@ -5,12 +5,12 @@ threads from helping. So this calls the BLAS that ``scipy.linalg.cython_blas`` e
 """
 
 import ctypes
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import bandwidth, cython_blas
+from scipy.linalg import cython_blas
 
 LEAST_SIDE = 16
 LEAST_VALUES = 8192
@@ -33,6 +33,11 @@ def _routine(name: str) -> Any:
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 11)(address)
 
 
+@lru_cache(maxsize=8)
+def _above_diagonal(side: int) -> NDArray[Any]:
+    return ~np.tri(side, dtype=bool)
+
+
 def suits(matrix: NDArray[Any], array: NDArray[Any]) -> bool:
     """Whether the matrix is lower triangular, and the product worth doing here."""
     return (
@@ -40,7 +45,7 @@ def suits(matrix: NDArray[Any], array: NDArray[Any]) -> bool:
         and LEAST_VALUES <= array.size < 2**31
         and matrix.dtype == array.dtype
         and array.dtype in _ROUTINES
-        and bandwidth(matrix)[1] == 0
+        and not np.count_nonzero(matrix[_above_diagonal(len(matrix))])
     )
 
 

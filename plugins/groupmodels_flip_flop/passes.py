@@ -108,6 +108,6 @@ def _condense(problem: Problem) -> Batch | None:
 
 def _marginal(g: Element, j: int, diagonal: bool, batch: Batch) -> Array:
     moved = stacks.act(g, batch.stack, skip=j, consume=True)
-    if (batch.weights != 1).any():
+    if np.count_nonzero(batch.weights != 1):
         moved = stacks.scale(moved, np.sqrt(batch.weights))
     return linalg.double(stacks.marginal(moved, moved, j, diagonal))

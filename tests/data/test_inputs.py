@@ -113,7 +113,7 @@ def test_very_wide_data(rng):
     with pytest.raises(ValueError, match="the limit is 20,000"):
         _ = fit.scatter
     for strength in (1, "auto"):
-        with pytest.raises(ValueError, match="the limit is 20,000"):
+        with pytest.raises(ValueError, match="the limit is 8,000"):
             gm.fit(y, prior=gm.Shrinkage(strength))
 
 
