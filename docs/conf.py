@@ -1,5 +1,6 @@
 """Sphinx settings. Build the site with ``uv run --group docs sphinx-build -W docs site``."""
 
+import logging
 import re
 from importlib import metadata
 
@@ -20,6 +21,9 @@ autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_google_docstring = False
 napoleon_use_ivar = True
+
+# PyTensor logs its settings as autodoc imports it.
+logging.getLogger("pytensor.configparser").setLevel(logging.WARNING)
 
 
 def escape_bars(app, what, name, obj, options, lines):
