@@ -71,9 +71,13 @@ class Distribution:
             np.tril(root) if root.ndim > 1 else root for root in map(linalg.inverse, self.element)
         )
 
-    @cached_property
+    @property
     def factors(self) -> Element:
         """The Kronecker factors of the scatter."""
+        return tuple(factor.copy() for factor in self._factors)
+
+    @cached_property
+    def _factors(self) -> Element:
         for root in self.roots:
             linalg.require_dense(root.shape[-1], "A factor", "Use the variances instead.")
         return tuple(map(_square, self.roots))
@@ -81,7 +85,7 @@ class Distribution:
     @property
     def scatter(self) -> Array:
         """The scatter of the raveled observation."""
-        if any(factor.ndim > 2 for factor in self.factors):
+        if any(factor.ndim > 2 for factor in self._factors):
             raise ValueError("A batch of distributions has no single scatter; use its factors.")
         return linalg.kron(self.factors)
 
@@ -157,7 +161,7 @@ class Distribution:
         return sum(size / part.shape[-1] * linalg.log_abs_det(part) for part in self.element)
 
     def _read(self, y: Any) -> Any:
-        values = align(y, self.labels.coords, "y")
+        values = align(y, self.labels.coords, "y", self.labels.dims)
         if values.shape[values.ndim - len(self.shape) :] != self.shape:
             if self.shape != (1,):
                 raise ValueError(

@@ -72,6 +72,11 @@ class PointEstimate:
     prior: Shrinkage | None = None
     n_missing: int = 0
 
+    def __post_init__(self) -> None:
+        # Much is derived from these, so a change in place must not go unnoticed.
+        for array in (self.location, *self.element):
+            np.asarray(array).flags.writeable = False
+
     @property
     def is_complex(self) -> bool:
         """Whether the data was complex."""

@@ -11,7 +11,7 @@ LOCATION_RULES = {
     "fixed": "fixed",
     "mean": "sample mean",
     "joint": "joint maximum with the scatter",
-    "robust": "robust plug-in: a mean with far samples down-weighted (no joint MLE exists)",
+    "robust": "robust plug-in: a mean with far samples down-weighted (no reliable joint MLE)",
 }
 LOCAL_MAXIMUM = "This is a local maximum; existence and uniqueness of an MLE are unknown."
 MAX_CORRELATED = 2000

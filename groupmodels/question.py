@@ -55,6 +55,8 @@ class Question:
             read_per_sample(weights, dataset, "weights", zero=True),
             read_per_sample(mixing, dataset, "mixing", zero=False),
         )
+        for factor in question.model.group.factors:
+            factor.require_closed()
         if question.model.group.is_complex and not dataset.is_complex:
             raise ValueError(f"{question.model.group} is complex, so cast the data to complex too.")
         if question.mixing is not None:

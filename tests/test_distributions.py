@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import xarray as xr
 from scipy import integrate, special, stats
 
 import groupmodels as gm
@@ -127,3 +128,9 @@ def test_labelled_observations_are_matched_by_label():
 def test_bad_arguments(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_named_axes_are_matched_by_name(rng):
+    x = xr.DataArray(normal(rng, 20, 3, 3), dims=("n", "r", "c"))
+    law = gm.fit(x).distribution
+    np.testing.assert_allclose(law.logpdf(x.transpose("c", "n", "r")), law.logpdf(x))

@@ -30,7 +30,7 @@ class Moments:
     squares
         The centred sum of y y*, or only its diagonal.
     probe
-        The sum of the absolute values of one fixed combination of the columns.
+        The sum of a lopsided function of one fixed combination of the columns.
     """
 
     mass: float
@@ -81,7 +81,8 @@ def _block_moments(rows: Rows, cross: bool) -> Moments:
     weights = weights if rows.mixing is None else weights / rows.mixing
     mass = float(weights.sum())
     with np.errstate(all="ignore"):
-        probe = float(weights @ np.abs(values @ _probe(values.shape[1])))
+        mix = linalg.as_real(values) @ _probe(values.shape[1] * values.itemsize // 8)
+        probe = float(weights @ (np.abs(mix) ** 0.5 * (2 * np.abs(mix) + mix)))
         is_plain = rows.weights is None and rows.mixing is None
         # Any origin among the values will do, since the offset corrects it.
         origin = values[:PILOT].mean(axis=0) if is_plain else weights @ values / mass

@@ -191,8 +191,15 @@ def _read_frame(frame: Any) -> Dataset:
     return Dataset(values, labels, frame.index, eps, is_copy)
 
 
-def align(argument: Any, labels: Sequence[Sequence[Any] | None], what: str) -> Any:
+def align(
+    argument: Any,
+    labels: Sequence[Sequence[Any] | None],
+    what: str,
+    dims: Sequence[str | None] = (),
+) -> Any:
     """Read an argument whose trailing axes match ``labels``; reorder those that are named."""
+    if is_instance(argument, "xarray", "DataArray") and dims and set(dims) <= set(argument.dims):
+        argument = argument.transpose(..., *dims)
     given = read_any(argument)
     values = given.values
     own = (given.index, *given.labels.coords)[: values.ndim]
@@ -232,7 +239,7 @@ def read_per_sample(argument: Any, dataset: Dataset, what: str, *, zero: bool) -
 def read_location(location: Any, dataset: Dataset) -> Array:
     """Read a fixed location, as a raveled observation."""
     shape = dataset.shape
-    values = np.asarray(align(location, dataset.labels.coords, "location"))
+    values = np.asarray(align(location, dataset.labels.coords, "location", dataset.labels.dims))
     if values.ndim == len(shape) and all(n in (1, p) for n, p in zip(values.shape, shape)):
         values = np.broadcast_to(values, shape)
     elif values.size != 1 and values.shape != (prod(shape),):

@@ -101,6 +101,16 @@ class Samples:
         return len(self.rows) if weights is None else int(np.count_nonzero(weights))
 
     @property
+    def positions(self) -> Array:
+        """The positions in the data of the rows of positive weight."""
+        weights = self.rows.weights
+        return np.arange(len(self.rows)) if weights is None else np.flatnonzero(weights)
+
+    def kinds(self) -> Array:
+        """For each row of positive weight, a number from 0 up that equal rows share."""
+        return np.unique(np.concatenate(self.rows.total(_hashes)), return_inverse=True)[1]
+
+    @property
     def at_mean(self) -> bool:
         """Whether the location is the sample mean."""
         return self.location is self.moments.mean
@@ -172,7 +182,7 @@ class Samples:
         rows = self.rows
         if count is not None and count < self.n_rows:
             chosen = np.arange(count) * self.n_rows // count
-            rows = rows[chosen if rows.weights is None else np.flatnonzero(rows.weights)[chosen]]
+            rows = rows[chosen if rows.weights is None else self.positions[chosen]]
         return _batch(self.location, self.shape, rows.loaded())
 
     def moved_to(self, location: Array) -> "Samples":
@@ -216,3 +226,10 @@ class Samples:
 
 def _distances(location: Array, unit: Array, rows: Rows) -> list[tuple[Array, Array]]:
     return [(np.asarray(rows.positions), (np.abs(rows.values - location) / unit).max(axis=1))]
+
+
+def _hashes(rows: Rows) -> list[Array]:
+    """Integer arithmetic gives equal rows equal hashes, wherever they are in their blocks."""
+    bits = linalg.as_real(np.ascontiguousarray(rows.values + 0.0)).view(np.uint64)
+    odd = 2 * np.random.default_rng(0).integers(2**62, size=bits.shape[1], dtype=np.uint64) + 1
+    return [((bits ^ (bits >> 32)) * odd).sum(axis=1)]

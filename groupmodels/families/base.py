@@ -117,12 +117,14 @@ class Family(ABC):
         """A copy with these parameters fixed. The default serves dataclasses."""
         return dataclasses.replace(self, **values)  # type: ignore[type-var]
 
-    def heaviest(self, dim: int) -> Self:
-        """The member with the heaviest tails, among the corners of the free parameters' ranges."""
+    def corners(self, dim: int) -> list[Self]:
+        """The members at the ends of the free parameters' ranges, from heavy tails to light."""
         free = self.free_parameters()
         if not free:
-            return self
-        corners = (
-            self.with_parameters(**dict(zip(free, ends))) for ends in product(*free.values())
-        )
-        return min(corners, key=lambda corner: corner.tail(dim))
+            return [self]
+        ends = (self.with_parameters(**dict(zip(free, end))) for end in product(*free.values()))
+        return sorted(ends, key=lambda corner: corner.tail(dim))
+
+    def heaviest(self, dim: int) -> Self:
+        """The first of `corners`."""
+        return self.corners(dim)[0]

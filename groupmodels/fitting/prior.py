@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from groupmodels.data.reading import Dataset
-from groupmodels.fitting.joint import optimize, robustly_centred
+from groupmodels.fitting.joint import optimize
+from groupmodels.fitting.location import robustly_centred
 from groupmodels.fitting.solving import require_room
 from groupmodels.numerics.linalg import Element
 from groupmodels.orbits.penalty import Penalty
@@ -85,20 +86,24 @@ def _target(problem: Problem) -> Element:
 def _best_strength(dataset: Dataset, question: Question, problem: Problem) -> float:
     """Walk from strong to weak priors until the held-out likelihood has fallen twice."""
     samples = problem.samples
-    if samples.n_rows < 2 + samples.estimated:
-        raise ValueError(
-            f"Shrinkage('auto') holds samples out, so it needs at least {2 + samples.estimated}; "
-            "give the strength as a number."
-        )
+    if samples.constant.all():
+        return 1.0  # No strength helps, and the fit says so.
     require_room(problem)
+    kinds, rows = samples.kinds(), samples.positions
+    if kinds.max() < 1 + samples.estimated:
+        raise ValueError(
+            f"Shrinkage('auto') holds samples out, so it needs at least {2 + samples.estimated} "
+            "different ones; give the strength as a number."
+        )
     # Dealing the samples out by their size makes the folds alike, whatever the order of the rows.
+    # Equal rows stay together: a copy in the training set would make a weak prior look good.
     variances = np.where(samples.constant, 0, samples.spread)
     t, frequencies = problem.distances(equalize(problem.group, variances, TARGET_SWEEPS))
-    rows = np.arange(len(t)) if question.weights is None else np.flatnonzero(question.weights)
+    ranks = np.argsort(np.argsort(np.bincount(kinds, t) / np.bincount(kinds)))
     folds = []
-    for fold in range(min(FOLDS, len(t))):
+    for fold in range(min(FOLDS, len(ranks))):
         weights = np.zeros((2, len(samples.rows)))
-        held_out = np.argsort(np.argsort(t)) % FOLDS == fold
+        held_out = ranks[kinds] % FOLDS == fold
         weights[held_out.astype(int), rows] = frequencies
         train, test = (replace(question, weights=w).pose(dataset) for w in weights)
         folds.append((replace(train, progress=problem.progress), test))

@@ -67,6 +67,17 @@ class Group(ABC):
         """Whether the Lie algebra is closed under products, which gives fits a closed form."""
         return self.spans(linalg.product(self.generic_vector(0), self.generic_vector(1)))
 
+    def require_closed(self) -> None:
+        """Refuse a span that is no Lie algebra, and so gives no group."""
+        if self.linear:
+            return
+        # Closure is a bilinear condition, so one generic pair decides it.
+        x, y = self.generic_vector(0), self.generic_vector(1)
+        if not self.spans(linalg.product(x, y) - linalg.product(y, x) + x):
+            raise ValueError(
+                f"The Lie algebra of {self} is not closed under brackets: add the missing XY - YX."
+            )
+
     @cached_property
     def is_complex(self) -> bool:
         """Whether the definition has complex entries, so that the data must too."""

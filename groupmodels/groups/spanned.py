@@ -56,12 +56,7 @@ class LieAlgebra(Group):
     def __init__(self, basis: ArrayLike) -> None:
         self._spanning = square_matrices(basis, "The basis of a LieAlgebra")
         self.dim = self._spanning.shape[1]
-        # Closure is a bilinear condition, so one generic pair decides it.
-        x, y = self.generic_vector(0), self.generic_vector(1)
-        if not self.spans(x @ y - y @ x + x):
-            raise ValueError(
-                "The basis of a LieAlgebra is not closed under brackets: add the missing XY - YX."
-            )
+        self.require_closed()
         if not self.self_adjoint:
             raise ValueError(
                 "The basis of a LieAlgebra is not closed under adjoints: add the missing "

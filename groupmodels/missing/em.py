@@ -9,8 +9,8 @@ from groupmodels.data.reading import Dataset
 from groupmodels.errors import ConvergenceError
 from groupmodels.estimate import PointEstimate
 from groupmodels.families import Radial
-from groupmodels.fitting import joint
 from groupmodels.fitting.joint import LocationRule
+from groupmodels.fitting.location import allows_joint
 from groupmodels.fitting.prior import Shrinkage
 from groupmodels.fitting.progress import progress_line
 from groupmodels.fitting.solving import SolverLike, automatic_solvers, require_room
@@ -100,7 +100,7 @@ def _locate_and_fit(
         return *_maximize(data, problem, g, shift, located=True), "joint"
     rule: LocationRule = radial.heaviest.family.location_rule(radial.dim)
     if rule == "joint":
-        if joint.ties_allow_joint(problem):
+        if allows_joint(problem):
             with suppress(ConvergenceError):
                 return *_maximize(data, problem, g, shift, located=True), rule
         rule = "robust"

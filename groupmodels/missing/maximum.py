@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from groupmodels.fitting import joint
+from groupmodels.fitting.parameters import best_parameter
 from groupmodels.missing import refusals
 from groupmodels.missing.ascent import Ascent, value_slack
 from groupmodels.missing.likelihood import Iterate, Likelihood
@@ -78,7 +78,7 @@ class Search:
         weights = self.likelihood.data.weights
         for name, bounds in self._free.items():
             problem = self.likelihood.problem
-            value = joint.best_parameter(problem, point.g, point.t, weights, name, bounds)
+            value = best_parameter(problem, point.g, point.t, weights, name, bounds)
             family = problem.radial.family.with_parameters(**{name: value})
             self.likelihood = self.likelihood.for_family(family)
             point = self.likelihood.at(point.g, point.shift)

@@ -6,7 +6,7 @@ BLAS was allowed, and ``threadpoolctl`` or ``OMP_NUM_THREADS`` limits both.
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from threading import Lock
 from typing import Any
@@ -20,28 +20,25 @@ def _blas() -> Any:
 
 
 class _Loan:
-    """The thread limit of BLAS is global, so concurrent fits share one loan of it."""
+    """The limit of BLAS is global, and only the thread that set it may restore it.
+
+    So the first borrower sets and restores it, and others meanwhile use the count that it found.
+    """
 
     def __init__(self) -> None:
-        self._lock = Lock()
-        self._borrowers = 0
-        self._threads = 1
-        self._limiter: Any = None
+        self._lock, self._threads = Lock(), 1
 
     @contextmanager
     def __call__(self) -> Iterator[int]:
-        with self._lock:
-            if not self._borrowers:
-                self._threads = min((lib.num_threads for lib in _blas().lib_controllers), default=1)
-                self._limiter = _blas().limit(limits=1)
-            self._borrowers += 1
-        try:
+        if not self._lock.acquire(blocking=False):
             yield self._threads
+            return
+        try:
+            self._threads = min((lib.num_threads for lib in _blas().lib_controllers), default=1)
+            with _blas().limit(limits=1) if self._threads > 1 else nullcontext():
+                yield self._threads
         finally:
-            with self._lock:
-                self._borrowers -= 1
-                if not self._borrowers:
-                    self._limiter.restore_original_limits()
+            self._lock.release()
 
 
 borrow_threads = _Loan()

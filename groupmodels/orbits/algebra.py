@@ -11,7 +11,7 @@ from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import Array, Element
 
 DENSE_DIMENSION = 700
-DENSE_ENTRIES = 8_000_000
+DENSE_ENTRIES = 2_500_000
 """Within these, X -> X v is formed and decomposed; beyond them it is only applied."""
 
 

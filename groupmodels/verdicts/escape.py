@@ -91,7 +91,7 @@ class Escape(Certificate):
         if self.balanced is None:
             return slope < -TIE
         cloud = Cloud.gather(problem.samples, problem.radial.quadratic)
-        if cloud is None or slope > TIE:
+        if cloud is None or abs(slope) > TIE:
             return False
         balanced = cloud.at(problem.objective, self.balanced)
         return proves_bounded(balanced, balanced.noise(cloud.noise)) and self.leaves_orbit(

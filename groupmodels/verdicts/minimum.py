@@ -21,6 +21,8 @@ AT_MINIMUM = 1e-3
 """With a larger moment the element is not the minimiser, whatever the gap."""
 SPANNING_SIZE = 128
 """Up to this many values a sample, an eigenvalue of the full scatter is the cheapest bound."""
+SMALL = 2**17
+"""With fewer values, a second kind of bound is worth trying."""
 SPARE = 6
 """Generic samples have a wide gap at twice the threshold and this many more."""
 
@@ -107,21 +109,24 @@ def _gap_of_subsets(
     if not algebra.dimension:
         return np.inf
     bounds: list[Callable[[Point], Bound]] = [probed_gap]
-    needed = max(shape) ** 2 / size
+    needed, probing = max(shape) ** 2 / size, True
     if len(shape) == 1 and factors[0].diagonal:
-        bounds, needed = [partial(spanning_gap, diagonal=True)], 1
+        bounds, needed, probing = [partial(spanning_gap, diagonal=True)], 1, False
     elif samples.n_rows > size and (len(shape) == 1 or size <= SPANNING_SIZE):
-        bounds, needed = [partial(spanning_gap, diagonal=False), probed_gap], size
+        bounds, needed, probing = [partial(spanning_gap, diagonal=False), probed_gap], size, False
     elif len(shape) == 2 and not any(factor.diagonal for factor in factors):
         bounds = [two_sided_gap, probed_gap]
     count = max(int(2 * needed) + SPARE, samples.n_rows // 128)
     most = min(samples.n_rows, max(MAX_GATHERED_VALUES // size, 1))
+    if probing and samples.rows.in_memory:
+        # Probing visits its samples many times, so beyond this the closer analysis is as cheap.
+        most = min(most, 16 * count)
     while True:
         cloud = Cloud.of(samples, min(count, most))
         point = cloud.at(problem.objective, g)
         # All the noise may sit in one direction of one factor, as it does for a constant column.
         noise = point.noise(cloud.noise) * max(shape) ** 0.5 if with_noise else 0.0
-        for bound in bounds if count >= most else bounds[:1]:
+        for bound in bounds if count >= most and cloud.stack.size < SMALL else bounds[:1]:
             gap, scale = bound(point)
             if gap > max(scale * zero_level(noise) ** 2, algebra.reach * moment / safety):
                 return gap

@@ -28,7 +28,7 @@ class FlipFlop(gm.Solver):
         while not schedule.stalled:
             accuracy = 0.0 if start and not schedule.errors else schedule.accuracy
             try:
-                with np.errstate(over="raise", invalid="raise"):
+                with np.errstate(over="raise", divide="raise", invalid="raise"):
                     sweep = sweeper.sweep(g, schedule.near, accuracy)
             except (np.linalg.LinAlgError, FloatingPointError):
                 if not sweeper.passes.has_single:

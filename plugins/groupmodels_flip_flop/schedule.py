@@ -10,6 +10,8 @@ SLOW = 0.02
 """Extrapolation pays once a sweep leaves more than this fraction of the error."""
 HIDDEN = 30
 """Extrapolation hides the slowest mode from the observed rate, the more so the slower it is."""
+MEMORY = 10
+"""The rate is the worst ratio of successive errors among this many."""
 SHARP = 0.1
 """Rounding may disturb a sweep by this fraction of the error that the sweep leaves."""
 
@@ -26,8 +28,10 @@ class Schedule:
         """Take note of a sweep."""
         self.errors.append(sweep.error)
         # The first step is nonlinear, and no guide to the rate.
-        recent = self.errors[1:][-4:]
-        self.rate = max((b / a for a, b in pairwise(recent) if a > 0), default=1.0)
+        recent = self.errors[1:][-MEMORY:]
+        ratios = [b / a for a, b in pairwise(recent) if a > 0]
+        linear = [b / a for a, b in pairwise(recent) if 0 < a < NEAR]
+        self.rate = max(linear + ratios[-2:], default=1.0)
         first, *others = sweep.sizes
         self._likely_rate = self.rate
         if len(others) == 1 and first > 0:

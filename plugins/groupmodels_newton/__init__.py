@@ -131,11 +131,9 @@ def _stabilizer_dim(problem: Problem, found: Deficiency) -> int | None:
 def _swamped(problem: Problem) -> Verdict:
     samples = problem.samples
     t, _ = problem.distances(equalize(problem.group, samples.spread))
-    rows = (
-        np.arange(len(t)) if samples.rows.weights is None else np.flatnonzero(samples.rows.weights)
-    )
+    row = samples.dataset.describe_rows([samples.positions[t.argmax()]])
     return Verdict.undecided(
-        f"The rounding error of {samples.dataset.describe_rows([rows[t.argmax()]])} alone "
+        f"The rounding error of {row} alone "
         "exceeds the spread of the other samples, so double precision cannot hold the scatter.",
         "correct or drop that sample",
         "use a family with power-law tails, such as 'student_t'",

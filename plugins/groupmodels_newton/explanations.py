@@ -92,8 +92,7 @@ def _explain_crowd(problem: Problem, escape: Escape, rates: Array, weights: Arra
     levels = np.unique(rates[rates < rates.max() - flags.TIE])
     level = max(levels, key=lambda level: measure(level)[0] - measure(level)[1])
     share, allowed, dimension = measure(level)
-    frequencies = samples.rows.weights
-    rows = np.arange(len(rates)) if frequencies is None else np.flatnonzero(frequencies)
+    rows = samples.positions
     inside = rates <= level + flags.TIE
     which = samples.dataset.describe_rows(rows[inside])
     if inside.mean() > 0.75:

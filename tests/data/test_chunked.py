@@ -74,11 +74,11 @@ def test_threads_change_nothing(rng):
     expected = gm.fit(y, "matrix_laplace")
     with threadpool_limits(2):
         before = threadpool_info()
+        np.testing.assert_array_equal(gm.fit(y, "matrix_laplace").element, expected.element)
         with ThreadPoolExecutor(3) as pool:
             fits = list(pool.map(lambda _: gm.fit(y, "matrix_laplace"), range(3)))
         assert threadpool_info() == before
-    for fit in fits:
-        np.testing.assert_array_equal(fit.scatter, expected.scatter)
+    assert max(relative_error(fit.scatter, expected.scatter) for fit in fits) < 1e-9
 
 
 @pytest.mark.parametrize("threads", [1, 2])

@@ -57,8 +57,7 @@ def test_ties_rule_out_the_joint_maximum(rng):
     y = heavy(rng, 100, 3)
     y[:30] = y[0]
     assert gm.fit(y, StudentT(df=5)).location_rule == "joint"
-    y[:70] = y[0]
-    assert gm.stability(y, StudentT(df=5)).mle_exists is not True
+    assert gm.fit(y, StudentT(df=1)).location_rule == "robust"
 
 
 @pytest.mark.parametrize(("on_line", "exists"), [(11, True), (13, False)])
@@ -79,3 +78,31 @@ def test_rows_at_the_location(zeros, exists, bounded, rng):
     y[:zeros] = 0
     report = gm.stability(y, StudentT(df=2), location=0)
     assert (report.mle_exists, report.bounded) == (exists, bounded)
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        [0, 1, 2, 3, 20, 22, 24],
+        stats.norm.ppf(np.linspace(0.01, 0.99, 100)) + 10 * (np.arange(100) % 5 < 2),
+    ],
+)
+def test_two_clusters_get_the_higher_maximum(y):
+    fixed = [gm.fit(y, StudentT(df)).loglik for df in np.geomspace(1, 1000, 7)]
+    assert gm.fit(y, "student_t").loglik >= max(fixed) - 1e-9
+
+
+def test_tails_heavier_than_cauchy_take_the_plug_in():
+    assert gm.fit([-1.02, -1, 1, 1.02], StudentT(0.5)).location_rule == "robust"
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    ("count", "columns", "cause"), [(78, [1], "crowd"), (70, [0, 1], "at the location")]
+)
+def test_a_location_that_collapses_on_the_data(count, columns, cause, seed):
+    y = normal(np.random.default_rng(seed), 100, 2)
+    y[:count, columns] = 3.3
+    with pytest.raises(gm.NoMLEError, match=cause) as caught:
+        gm.fit(y, StudentT(2))
+    assert caught.value.report.verify(y)

@@ -144,3 +144,18 @@ def test_memory_stays_below_one_copy(shape, model, rng):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < data.nbytes
+
+
+def test_a_fit_cannot_be_changed_through_its_arrays(rng):
+    fit = gm.fit(heavy(rng, 20, 3))
+    fit.scatter[:] = fit.factors[0][:] = 0
+    np.testing.assert_allclose(fit.scatter @ fit.precision, np.eye(3), atol=1e-12)
+    with pytest.raises(ValueError, match="read-only"):
+        fit.location[0] = 1
+
+
+def test_the_fingerprint_tells_standardised_data_apart(rng):
+    y, other = (stats.zscore(heavy(rng, 50, 3)) for _ in range(2))
+    fingerprint = gm.fit(y).fingerprint
+    assert fingerprint.matches(gm.fit(y[::-1], "laplace", location=1).fingerprint)
+    assert not any(fingerprint.matches(gm.fit(z).fingerprint) for z in (-y, other))

@@ -92,3 +92,9 @@ def test_what_no_prior_mends():
 def test_bad_strengths(strength):
     with pytest.raises(ValueError, match="positive number or 'auto'"):
         gm.Shrinkage(strength)
+
+
+def test_auto_keeps_repeated_rows_together(rng):
+    y, weights = heavy(rng, 30, 3, 4), rng.integers(1, 4, 30)
+    weighted = gm.fit(y, weights=weights, prior=gm.Shrinkage())
+    assert gm.fit(np.repeat(y, weights, 0), prior=gm.Shrinkage()).prior == weighted.prior

@@ -79,3 +79,14 @@ def test_permutations_and_their_matrices_give_one_group(rng):
 def test_bad_definitions(build, message):
     with pytest.raises((ValueError, TypeError), match=message):
         build()
+
+
+def test_a_plain_group_must_be_closed_too(rng):
+    class Open(gm.Group):
+        dim = 3
+
+        def lie_algebra(self):
+            return np.array([np.diag(d, 1) + np.diag(d, -1) for d in np.eye(2)])
+
+    with pytest.raises(ValueError, match="not closed under brackets"):
+        gm.fit(normal(rng, 9, 3), group=Open())

@@ -183,7 +183,9 @@ def test_estimated_df(rng):
     y = incomplete(rng, StudentT(3), n=200)
     fit = gm.fit(y, "student_t", missing="em")
     best = optimize.minimize_scalar(
-        lambda df: -observed_loglik(student(df), y, fit.location, fit.scatter), (2, 6)
+        lambda df: -observed_loglik(student(df), y, fit.location, fit.scatter),
+        bounds=(1, 20),
+        options={"xatol": 1e-8},
     )
     assert fit.model.family.df == pytest.approx(best.x, rel=1e-5)
     assert (fit.location_rule, fit.n_params) == ("joint", 10)

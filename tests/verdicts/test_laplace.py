@@ -75,3 +75,12 @@ def test_digits(dtype):
     report = gm.stability(varying, "laplace")
     assert (report.label, report.bounded) == ("stable", False)
     assert report.verify(varying)
+
+
+def test_one_more_sample_on_the_line_breaks_the_certificate(rng):
+    y = normal(rng, 20_000, 4)
+    y[:10_000, 1:] = 0
+    report = gm.stability(y, "laplace", location=0)
+    assert report.bounded
+    y[10_000, 1:] = 0
+    assert not report.verify(y)
