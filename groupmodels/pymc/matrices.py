@@ -14,11 +14,15 @@ from numba import types
 from pytensor.compile import optdb
 from pytensor.graph.basic import Apply
 from pytensor.graph.op import Op
+from pytensor.graph.replace import _vectorize_node, vectorize_graph
 from pytensor.graph.rewriting.basic import in2out, node_rewriter
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_cache_key
 from scipy.linalg import solve_triangular
 
 type Tensor = Any
+
+MAX_SUBSTITUTED = 256
+"""From this side on, LAPACK's speed is worth the time that it takes to compile."""
 
 
 def _multiply(left: Any, right: Any, turn_left: bool, turn_right: bool) -> Any:
@@ -56,12 +60,9 @@ class Product(Op):  # type: ignore[misc]
     """A B, A' B or A B', as ``turned`` is None, 0 or 1."""
 
     __props__ = ("turned",)
-    gufunc_signature: str
 
     def __init__(self, turned: int | None = None) -> None:
         self.turned = turned
-        left, right = ("k,m" if turned == 0 else "m,k"), ("n,k" if turned == 1 else "k,n")
-        self.gufunc_signature = f"({left}),({right})->(m,n)"
 
     def _outer(self, left: Any, right: Any) -> tuple[Any, Any]:
         return left[int(self.turned == 0)], right[int(self.turned != 1)]
@@ -94,7 +95,6 @@ class LowerInverse(Op):  # type: ignore[misc]
     """The inverse of the lower triangle of a matrix."""
 
     __props__: ClassVar[tuple[str, ...]] = ()
-    gufunc_signature = "(m,m)->(m,m)"
 
     def make_node(self, lower: Tensor) -> Any:
         return Apply(self, [lower], [lower.type()])
@@ -141,6 +141,13 @@ def _inverse_for_numba(op: LowerInverse, **_: Any) -> tuple[Any, str]:
     return numba_njit(invert), _key(_substitute.__code__.co_code)
 
 
+@_vectorize_node.register(Product)  # type: ignore[untyped-decorator]
+@_vectorize_node.register(LowerInverse)  # type: ignore[untyped-decorator]
+def _batched(op: Product | LowerInverse, node: Any, *batched: Tensor) -> list[Tensor]:
+    cores = [matrix.type() for matrix in node.inputs]
+    return [vectorize_graph(op.plain(*cores), dict(zip(cores, batched)))]
+
+
 @node_rewriter([Product, LowerInverse])  # type: ignore[untyped-decorator]
 def _as_plain(_: Any, node: Any) -> list[Tensor]:
     return [pt.specify_shape(node.op.plain(*node.inputs), node.outputs[0].type.shape)]
@@ -160,4 +167,5 @@ def invert_lower(matrix: Tensor) -> Tensor:
     """The inverse of a diagonal, or of lower triangular matrices whose side is known."""
     if matrix.ndim == 1:
         return 1 / matrix
-    return LowerInverse()(matrix) if matrix.ndim == 2 else LowerInverse().plain(matrix)
+    is_small = matrix.ndim == 2 and matrix.type.shape[-1] < MAX_SUBSTITUTED
+    return LowerInverse()(matrix) if is_small else LowerInverse().plain(matrix)

@@ -18,6 +18,10 @@ OWN_ARGUMENTS = ("var_names", "return_inferencedata", "trace")
 """Arguments of ``pm.sample`` that would take away what the result is made from."""
 FIT_ARGUMENTS = ("weights", "mixing", "missing", "solver")
 
+FEW_FIBRES = 3
+CAUTIOUS_ACCEPTANCE = 0.95
+"""With under FEW_FIBRES fibres per row of a factor, a curved posterior needs short steps."""
+
 
 def check_arguments(arguments: dict[str, Any]) -> None:
     """Refuse what `groupmodels.sample` cannot pass on."""
@@ -35,6 +39,8 @@ def draw_posterior(data: Any, mode: Mode, arguments: dict[str, Any]) -> xr.DataT
     """Sample, and add the factors, the pointwise log-likelihood and the predictive check."""
     built = assemble(data, mode)
     free = [variable.name for variable in built.model.free_RVs]
+    if _has_few_samples(mode) and not {"target_accept", "nuts", "step"} & set(arguments):
+        arguments = arguments | {"target_accept": CAUTIOUS_ACCEPTANCE}
     tree: xr.DataTree = pm.sample(model=built.model, var_names=free, **arguments)
     expand = _expander(built)
     if "warmup_posterior" in tree.children:
@@ -56,6 +62,12 @@ def draw_posterior(data: Any, mode: Mode, arguments: dict[str, Any]) -> xr.DataT
     _add_pointwise(tree, mode, built, elements, arguments.get("random_seed"))
     _warn_of_divergences(tree)
     return tree
+
+
+def _has_few_samples(mode: Mode) -> bool:
+    group, samples = mode.problem.group, mode.problem.samples
+    side = max(1 if factor.diagonal else factor.dim for factor in group.factors)
+    return (samples.count - samples.estimated) * group.dim / side < FEW_FIBRES * side
 
 
 def _expander(built: Built) -> Callable[[xr.Dataset], tuple[xr.Dataset, list[Array]]]:

@@ -81,14 +81,17 @@ def diagonal_target(given: Any, group: Group, name: str) -> tuple[Any, ...]:
 def default_penalty(problem: Problem, likelihood: Outcome) -> Penalty:
     """One observation's worth each way about the data's variances, or less.
 
-    Nearly collinear data has an MLE far from any diagonal matrix, where a full observation would
-    outweigh the data. Each weight is cut until its trace there is at most the dimension.
+    A Gaussian observation can outweigh the data in two ways. Nearly collinear data has an MLE far
+    from any diagonal matrix; and a heavy-tailed sample says little of the overall scale, whatever
+    its dimension. So each weight is cut until, at the MLE, it says no more of the scale than one
+    sample does.
     """
     target = Shrinkage(1).penalty(problem).target
     unit, g = Penalty(target, 1.0, 1.0), likelihood.solution.element
     if not likelihood.verdict.unique or g is None:
         return unit
-    toward, back = (min(1.0, problem.group.dim / term.value) for term in unit.terms(g))
+    information = likelihood.problem.sums(g, ()).slope / problem.samples.count
+    toward, back = (min(1.0, information / term.value) for term in unit.terms(g))
     return Penalty(target, toward, back)
 
 

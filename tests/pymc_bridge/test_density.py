@@ -6,7 +6,7 @@ import pytensor.tensor as pt
 import pytest
 from scipy import stats
 
-from groupmodels.pymc import PYTENSOR, MatrixLaplace
+from groupmodels.pymc import PYTENSOR, MatrixLaplace, MvLaplace
 from groupmodels.pymc.matrices import invert_lower, product
 from groupmodels_laplace import Laplace
 from groupmodels_student_t import StudentT
@@ -77,6 +77,20 @@ def test_gradients_of_the_matrix_operations(rng):
 
     point = [3 * np.eye(3) + rng.random((3, 3)), rng.random((3, 2))]
     pytensor.gradient.verify_grad(function, point, rng=rng)
+
+
+@pytest.mark.parametrize("vectorize", [False, True])
+@pytest.mark.parametrize(
+    "mode",
+    ["FAST_COMPILE", pytest.param("JAX", marks=pytest.mark.slow)],
+)
+def test_full_hessian_in_the_observation(mode, vectorize):
+    y, point = pt.dvector(shape=(4,)), np.array([0.3, -1, 2, 0.5])
+    gradient = pt.grad(pm.logp(MvLaplace.dist(cov=np.eye(4)), y), y)
+    hessian = pytensor.gradient.jacobian(gradient, y, vectorize=vectorize)
+    _, df, ddf = laplace_oracle(point @ point, 4)
+    expected = 2 * df * np.eye(4) + 4 * ddf * np.outer(point, point)
+    np.testing.assert_allclose(pm.compile([y], hessian, mode=mode)(point), expected, rtol=1e-9)
 
 
 @pytest.mark.slow

@@ -95,6 +95,16 @@ def test_the_default_prior_follows_units_and_ignores_dtype(rng):
         np.testing.assert_allclose(factor / np.outer(scales, scales), results[0][1], rtol=1e-5)
 
 
+def test_the_default_prior_leaves_the_scale_of_a_large_laplace_to_the_data(rng):
+    y = gm.distribution("matrix_laplace", np.eye(16) + 1, np.eye(16) + 1).rvs(60, rng=rng)
+    model, fit = build_model(y, "matrix_laplace"), gm.fit(y, "matrix_laplace")
+    evaluate, x = evaluator(model), np.zeros(fit.model.group.n_params())
+    np.testing.assert_allclose(evaluate(x)[1], fit.factors[0], rtol=0.02)
+    # One posterior standard deviation of the scale is that of a mean of 60 exponentials.
+    x[0] = 1
+    assert np.log(fit.factors[0][0, 0] / evaluate(x)[1][0, 0]) == pytest.approx(60**-0.5, rel=0.15)
+
+
 def test_the_default_prior_is_weak_on_nearly_collinear_data(rng):
     y = rng.standard_normal((200, 2)) @ [[1, 1], [0, 1e-4]]
     mode = evaluator(build_model(y, location=0))(np.zeros(3))[1]

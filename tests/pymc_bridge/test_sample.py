@@ -18,7 +18,7 @@ def assert_healthy(tree, limit=1.01):
     assert all((values < limit).all() for values in az.rhat(tree).data_vars.values())
 
 
-@pytest.mark.filterwarnings("ignore:.*diverged")
+@pytest.mark.filterwarnings("ignore:.*diverged", "ignore:The effect of Potentials")
 def test_labels_and_a_fair_log_likelihood(rng, interpreted, tmp_path):
     index = pd.period_range("2020-01", periods=12, freq="M", name="month")
     frame = pd.DataFrame(rng.laplace(size=(12, 2)), index, pd.Index(["a", 1], name="location"))
