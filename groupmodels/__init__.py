@@ -20,6 +20,8 @@ from groupmodels.solver import Solver
 from groupmodels.thresholds import sample_size
 from groupmodels.verdicts.report import Stability, StabilityReport
 
+__version__ = "0.1.0"
+
 __all__ = [
     "ConvergenceError",
     "Distribution",

@@ -22,7 +22,7 @@ try:
     from matplotlib import colors, pyplot, ticker
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        "groupmodels.plots needs matplotlib: pip install 'groupmodels[plots]'.", name=error.name
+        "groupmodels.plots needs matplotlib: pip install matplotlib.", name=error.name
     ) from error
 
 if TYPE_CHECKING:

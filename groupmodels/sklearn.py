@@ -25,7 +25,7 @@ try:
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        "groupmodels.sklearn needs scikit-learn: pip install 'groupmodels[sklearn]'."
+        "groupmodels.sklearn needs scikit-learn: pip install scikit-learn."
     ) from error
 
 __all__ = ["GroupCovariance", "GroupDiscriminant"]

@@ -78,5 +78,5 @@ class Labels:
         """Such as ``columns 'USD', 'JPY'``."""
         chosen = list(positions)
         names = [quoted(self.along(axis)[int(i)]) for i in chosen[:MAX_LISTED]]
-        plural = "s" if len(chosen) > 1 and self.dim(axis) in ("row", "column") else ""
-        return f"{self.dim(axis)}{plural} {listing(names, len(chosen))}"
+        plural = "s" if self.dim(axis) in ("row", "column") else " labels"
+        return f"{self.dim(axis)}{plural * (len(chosen) > 1)} {listing(names, len(chosen))}"

@@ -200,7 +200,10 @@ def align(
     """Read an argument whose trailing axes match ``labels``; reorder those that are named."""
     if is_instance(argument, "xarray", "DataArray") and dims and set(dims) <= set(argument.dims):
         argument = argument.transpose(..., *dims)
-    given = read_any(argument)
+    try:
+        given = read_any(argument)
+    except TypeError as error:
+        raise TypeError(f"{what}: {error}") from None
     values = given.values
     own = (given.index, *given.labels.coords)[: values.ndim]
     for back, (has, wants) in enumerate(zip(own[::-1], labels[::-1]), start=1):

@@ -59,7 +59,9 @@ def optimize(problem: Problem, start: Element | None = None) -> Outcome:
     if rule == "joint" and not outcome.verdict.exists:
         outcome = _alternate(problem, start, "robust", {}, ROUGH if free else FINE)
     if not outcome.verdict.exists:
-        hint = f"fix {' and '.join(free)} for lighter tails than those of {heaviest.name}"
+        kind, values = type(heaviest), ", ".join(f"{name}=..." for name in free)
+        call = f"{kind.__module__}.{kind.__name__}({values})"
+        hint = f"fix lighter tails than those of {heaviest.name}, with {call}"
         remedies = (*outcome.verdict.remedies, *[hint] * bool(free))
         return replace(outcome, verdict=replace(outcome.verdict, remedies=remedies))
     if free:
@@ -102,9 +104,7 @@ def _alternate(
         g, n_iter = solution.element, n_iter + solution.n_iter
         outcome = Outcome(problem, replace(solution, n_iter=n_iter), verdict, rule)
         if g is None or not verdict.exists:
-            return (
-                _collapse(last) if last and steps and verdict.exists is None else None
-            ) or outcome
+            return (_collapse(last) if last and steps else None) or outcome
         last, change = outcome, 0.0
         if free:
             problem, g, change = _parameter_step(problem, g, free)

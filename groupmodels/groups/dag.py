@@ -36,7 +36,10 @@ class Dag(Group):
 
     def __init__(self, dim: int, edges: Iterable[tuple[int, int]]) -> None:
         self.dim = dimension(dim)
-        self.edges = tuple(sorted({(operator.index(a), operator.index(b)) for a, b in edges}))
+        try:
+            self.edges = tuple(sorted({(operator.index(a), operator.index(b)) for a, b in edges}))
+        except TypeError:
+            raise TypeError("The edges of a Dag are pairs (parent, child) of positions.") from None
         parents: dict[int, set[int]] = {child: set() for child in range(self.dim)}
         for parent, child in self.edges:
             if parent not in parents or child not in parents:

@@ -21,8 +21,8 @@ def compare(fits: Mapping[Any, PointEstimate]) -> "pandas.DataFrame":
     Returns
     -------
     pandas.DataFrame
-        ``loglik``, ``n_params``, ``aic``, ``bic``, the excess of each criterion over its least
-        value as ``delta_aic`` and ``delta_bic``, and ``model``.
+        ``loglik``, ``n_params``, ``aic``, ``bic``, and the excess of each criterion over its least
+        value as ``delta_aic`` and ``delta_bic``.
 
     Examples
     --------
@@ -56,5 +56,4 @@ def compare(fits: Mapping[Any, PointEstimate]) -> "pandas.DataFrame":
     table = pandas.DataFrame(rows, pandas.Index(list(fits)), columns)
     for criterion in ("aic", "bic"):
         table[f"delta_{criterion}"] = table[criterion] - table[criterion].min()
-    table["model"] = [str(fit.model) for fit in fits.values()]
     return table.sort_values("aic", kind="stable")

@@ -64,7 +64,7 @@ def outliers(fit: PointEstimate, data: Any) -> Outliers:
     if np.shape(distance) != (len(dataset.values),):
         raise ValueError(
             f"Expected samples of shape {fit.labels.shape} along axis 0, got an array of shape "
-            f"{dataset.values.shape}."
+            f"{dataset.values.shape}. One sample needs that axis too, as in data[:1]."
         )
     if (incomplete := np.flatnonzero(np.isnan(distance))).size:
         raise ValueError(

@@ -54,12 +54,13 @@ class Point:
         """The norm of the moment map."""
         return float(np.sqrt(linalg.squared_norm(self.moment)))
 
-    def noise(self, variances: Array) -> float:
+    def noise(self, variances: Array, since: Element | None = None) -> float:
         """The relative size here of rounding noise that had these variances in the raw data.
 
         ``variances`` is a stack with one sample for each of the data, or with just their sum.
+        If the noise arose later than in the raw data, ``since`` is the element applied after it.
         """
-        amplified = stacks.amplified(self.g, variances)
+        amplified = stacks.amplified(since or self.g, variances)
         if len(amplified) != len(self.t):
             return float(np.sqrt(amplified[0] / (self.weights @ self.t)))
         if self.objective.radial.quadratic:

@@ -28,6 +28,8 @@ MAX_NOISE = 1e-2
 """The descent ends once it has amplified the rounding noise to this."""
 SAFETY = 0.01
 """L |moment| must be below this fraction of the gap."""
+NEAR_LIMIT = 1e-4
+"""The norm exceeds its infimum by about the moment, so this gives the capacity to three digits."""
 LONG = 0.05
 """A step with this spread may be following a subgroup."""
 CHECKPOINTS = (6, 9, 12, 16, 24, 32, 48, 64, 96, 128)
@@ -169,9 +171,10 @@ class Decision:
             self.cloud.noise,
         )
         for step in descent:
-            if step.noise > TRUSTED_NOISE or descent.point.residual < 1e-7:
+            if step.noise > TRUSTED_NOISE or descent.point.residual < 1e-8:
                 break
-        return self.problem.capacity_at(descent.point.g)
+        settled = descent.point.residual < NEAR_LIMIT
+        return self.problem.capacity_at(descent.point.g) if settled else None
 
 
 def _explain(found: stabilizer.Spectrum) -> str:

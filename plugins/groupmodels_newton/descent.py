@@ -62,11 +62,19 @@ class Descent:
         self.point, self._variances = start, variances
         self._travel = tuple(np.ones(len(g)) if g.ndim == 1 else np.eye(len(g)) for g in start.g)
         self.converged = False
+        # A full factor spreads rounding along its axis, even into entries that were exactly zero.
+        full = tuple(stacks.axis_of(j) for j, part in enumerate(start.g) if part.ndim == 2)
+        energy = linalg.abs2(start.stack).mean(axis=full, keepdims=True)
+        self._rounding = np.broadcast_to(linalg.EPS**2 * energy, start.stack.shape).copy()
 
     @property
     def noise(self) -> float:
-        """The relative size of the data's rounding noise at the current point."""
-        return 0.0 if self._variances is None else self.point.noise(self._variances)
+        """The relative size here of the rounding in the data and in the descent itself."""
+        if self._variances is None:
+            return 0.0
+        return max(
+            self.point.noise(self._variances), self.point.noise(self._rounding, self._travel)
+        )
 
     def step_along(self, flat: Array) -> Step:
         """Describe a step from the current point."""
@@ -131,8 +139,9 @@ def _line_search(point: Point, flat: Array, length: float) -> tuple[Element, Poi
         g = tuple(map(linalg.product, move, point.g))
         moved = rescaled(objective, g, stacks.act(move, point.stack), point.weights)
         # The move has determinant 1, so only the rescaling has changed the determinant.
-        log_det = objective.group.dim * np.log(np.abs(moved.g[0]).max() / np.abs(g[0]).max())
+        scale = np.abs(moved.g[0]).max() / np.abs(g[0]).max()
+        log_det = objective.group.dim * np.log(scale)
         after = objective.value(moved.t, moved.weights, moved.g, log_det)
         if point.residual < LINEAR or length < 1e-4 or after <= before + 0.2 * length * descent:
-            return move, moved
+            return (move[0] * scale, *move[1:]), moved
         length /= 2

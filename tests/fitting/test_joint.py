@@ -106,3 +106,9 @@ def test_a_location_that_collapses_on_the_data(count, columns, cause, seed):
     with pytest.raises(gm.NoMLEError, match=cause) as caught:
         gm.fit(y, StudentT(2))
     assert caught.value.report.verify(y)
+
+
+def test_the_crowded_column_is_named(rng):
+    y = normal(rng, 2000, 4)
+    y[:, 3] = rng.random(2000) < 0.02
+    assert "only column 3." in gm.stability(y, "student_t").reason

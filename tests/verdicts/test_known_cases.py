@@ -100,3 +100,12 @@ def test_sample_sizes(shape, rng):
         report = gm.stability(y)
         assert (report.mle_exists, report.mle_unique) == (n >= known.exists, n >= known.unique)
     assert gm.sample_size(shape).unique == known.unique + 1
+
+
+@pytest.mark.parametrize("size", [8, pytest.param(80, marks=pytest.mark.slow)])
+def test_exact_zeros_do_not_hide_the_rounding_of_the_descent(size, rng):
+    x = np.triu(normal(rng, 3, size, size))
+    report = gm.stability(x, location=0)
+    assert report.label in (("semistable", "undecided") if size > 8 else ("semistable",))
+    capacity = size * np.exp(np.log((x.diagonal(0, 1, 2) ** 2).sum(0)).mean())
+    assert report.capacity in (pytest.approx(capacity, rel=1e-3), *[None] * (size > 8))
