@@ -25,8 +25,8 @@ from benchmarks.harness import (
     timed,
 )
 
-PATIENCE = 15
-"""Seconds after which the EM is stopped short, which makes the ratio a lower bound."""
+PATIENCE = 10
+"""The EM is stopped short after these seconds or 150 fits, which makes the ratio a lower bound."""
 
 
 def against_flip_flop(name, data, target=None):
@@ -48,7 +48,8 @@ def against_em(name, data, target=None):
     exact = gm.fit(data, "laplace", solver="newton").factors
     em = baselines.laplace_em if data.ndim == 2 else partial(baselines.flip_flop, laplace=True)
     centred = data - data.mean(0, dtype=float)
-    limit = int(PATIENCE * 3 / timed(lambda: em(centred, max_sweeps=3))[0])
+    patience = max(PATIENCE, 150 * timed(partial(gm.fit, data, "laplace"))[0])
+    limit = int(patience * 3 / timed(lambda: em(centred, max_sweeps=3))[0])
     baseline = partial(em, centred, tol=2 * ACCURACY / data[0].size, max_sweeps=limit)
     ours, theirs, fit, (found, sweeps) = race(partial(gm.fit, data, "laplace"), baseline, False)
     errors = scatter_error(fit.factors, exact), scatter_error(found, exact)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from functools import partial
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 import groupmodels as gm
@@ -27,15 +28,18 @@ def python(script):
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-def on_threads(count, data, family):
+def on_threads(count, function, *arguments):
     with threadpool_limits(count):
-        gm.fit(data, family)
+        function(*arguments)
 
 
 def run(extra):
     heading("Start-up and threads")
     scipy = partial(python, "import scipy.linalg, scipy.special")
     compare("import and a first fit", partial(python, FIRST_FIT), "importing SciPy", scipy, 1 / 1.3)
+    square = simulate("gaussian", 1500, 1500)
+    two, one = (partial(on_threads, count, np.dot, square, square) for count in (2, 1))
+    compare("for scale: a large matrix product, two threads", two, "one thread", one)
     for family, shape, target in (
         ("laplace", (4000, 10), None),
         ("gaussian", (2_000_000, 20), 1.6),
@@ -44,7 +48,7 @@ def run(extra):
         ("laplace", (10_000, 32, 32), 1.6),
     ):
         data = simulate(family, *shape)
-        two, one = (partial(on_threads, count, data, family) for count in (2, 1))
+        two, one = (partial(on_threads, count, gm.fit, data, family) for count in (2, 1))
         compare(f"{family}, {size(data)}, two threads", two, "one thread", one, target)
 
 

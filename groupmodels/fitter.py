@@ -161,7 +161,8 @@ def _loglik(question: Question, outcome: Outcome, g: Element) -> float:
     samples = problem.samples
     if problem.objective.is_norm and outcome.solution.capacity is not None:
         # At the best scale the mean of t is the dimension, which saves a pass.
-        mean = problem.radial.log_density(np.array(float(samples.size)), problem.group.log_det(g))
+        log_det = samples.size / 2 * np.log(problem.objective.mass / outcome.solution.capacity)
+        mean = problem.radial.log_density(np.array(float(samples.size)), log_det)
         loglik = samples.count * float(mean)
     else:
         loglik = problem.loglik(g)

@@ -90,7 +90,8 @@ class Problem:
         """
         if not self.objective.is_norm:
             return None
-        return float(self.objective.mass * np.exp(-2 * self.group.log_det(g) / self.group.dim))
+        mean_log = sum(linalg.log_abs_det(part) / len(part) for part in g)
+        return float(self.objective.mass * np.exp(-2 * mean_log))
 
     def distances(self, g: Element) -> tuple[Array, Array]:
         """The squared distance t and the frequency of every sample of positive weight."""

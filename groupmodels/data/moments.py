@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from math import gcd
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from groupmodels.numerics import linalg
 from groupmodels.numerics.linalg import Array
 
 PILOT = 16
+"""The mean of this many samples is close enough to that of a block to centre it."""
 MAX_MAGNITUDE = 1e130
 """Squares of values and of their rounding errors must be doubles, with room to spare."""
 
@@ -30,7 +30,7 @@ class Moments:
     squares
         The centred sum of y y*, or only its diagonal.
     probe
-        The sum of a lopsided function of one fixed combination of the columns.
+        The sum of squares of the positive part of one fixed combination of the columns.
     """
 
     mass: float
@@ -75,23 +75,28 @@ def _probe(size: int) -> Array:
     return 2 + np.cos(np.arange(size) ** 2.0)
 
 
+def _is_central(pilot: Array, mean: Array) -> bool:
+    return bool((1.25 * len(pilot) * linalg.abs2(mean) <= linalg.abs2(pilot).sum(axis=0)).all())
+
+
 def _block_moments(rows: Rows, cross: bool) -> Moments:
     values = rows.values
     weights = np.ones(len(values)) if rows.weights is None else rows.weights
     weights = weights if rows.mixing is None else weights / rows.mixing
     mass = float(weights.sum())
     with np.errstate(all="ignore"):
-        mix = linalg.as_real(values) @ _probe(values.shape[1] * values.itemsize // 8)
-        probe = float(weights @ (np.abs(mix) ** 0.5 * (2 * np.abs(mix) + mix)))
+        mix = np.maximum(np.dot(linalg.as_real(values), _probe(values[0].nbytes // 8)), 0)
+        probe = float(np.dot(weights * mix, mix))
         is_plain = rows.weights is None and rows.mixing is None
         # Any origin among the values will do, since the offset corrects it.
-        origin = values[:PILOT].mean(axis=0) if is_plain else weights @ values / mass
-        fold = gcd(len(values), PILOT) if values.flags.c_contiguous and len(origin) < 100 else 1
-        # Rows side by side give NumPy a long inner loop.
-        centred = (values.reshape(len(values) // fold, -1) - np.tile(origin, fold)).reshape(
-            values.shape
-        )
-        offset = weights @ centred / mass
+        pilot = weights[:PILOT] if is_plain else weights
+        origin = np.dot(pilot, values[: len(pilot)]) / pilot.sum()
+        # Zero will do too, if it lies within the spread of every column.
+        if is_plain and len(values) > PILOT**2 and _is_central(values[:PILOT], origin):
+            origin, centred = np.zeros_like(origin), values
+        else:
+            centred = linalg.subtract_row(values, origin)
+        offset = np.dot(weights, centred) / mass
         if not is_plain:
             centred *= np.sqrt(weights)[:, None]
         squares = linalg.contract(centred, centred, 1, only_diagonal=not cross)

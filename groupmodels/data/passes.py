@@ -50,7 +50,7 @@ def block_length(shape: tuple[int, ...]) -> int:
     longest = max(shape, default=1)
     wanted = max(BLOCK_VALUES, min(longest * min(8 * longest, 1024), MAX_BLOCK_VALUES))
     length = wanted // prod(shape)
-    return length - length % 16 if length > 64 else max(length, 1)
+    return length - length % 16 if length > 512 else max(length, 1)
 
 
 @dataclass(frozen=True)

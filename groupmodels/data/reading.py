@@ -63,9 +63,9 @@ class Dataset:
 def is_instance(value: object, module: str, *names: str) -> bool:
     """``isinstance`` for classes of a module that may not be loaded, and then has no instances."""
     loaded = sys.modules.get(module)
-    return isinstance(
-        value, tuple(getattr(loaded, name) for name in names if hasattr(loaded, name))
-    )
+    if loaded is None or type(value) is np.ndarray:
+        return False
+    return isinstance(value, tuple(getattr(loaded, name) for name in names))
 
 
 def is_dask(values: object) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from groupmodels.data.reading import Dataset
 from groupmodels.fitting.joint import optimize
 from groupmodels.fitting.location import robustly_centred
-from groupmodels.fitting.solving import require_room
+from groupmodels.fitting.solving import require_room, settle
 from groupmodels.numerics.linalg import Element
 from groupmodels.orbits.penalty import Penalty
 from groupmodels.orbits.units import equalize, fit_variances
@@ -63,24 +63,42 @@ class Shrinkage:
     def penalty(self, problem: Problem) -> Penalty:
         """The prior for this data, as a term of the objective.
 
-        A pole rewards a huge scatter, which Gaussian pseudo-observations alone cannot outweigh.
-        So a share of the strength, half the pole's exponent over half the dimension, goes to the
-        reverse divergence.
+        For the Gaussian it is ``strength`` pseudo-observations with the scatter T. Other families
+        need two changes. A pole rewards a huge scatter, so a share of the strength, the pole's
+        exponent over the dimension, goes to the reverse divergence. And heavy tails say so little
+        of the overall scale that the pseudo-observations would inflate it; so the weight on the
+        determinant is raised until they are content with the scale of the Gaussian mode.
         """
-        strength = float(self.strength)
-        share = problem.objective.limits[0] / (2 * problem.radial.size)
-        return Penalty(_target(problem), strength * (1 - share), strength * share)
+        strength, target = float(self.strength), variance_target(problem)
+        gaussian = Penalty(target, strength, 0.0)
+        if problem.radial.quadratic or not problem.group.self_adjoint:
+            return gaussian
+        g = settle(replace(_without_outliers(problem).as_norm(), penalty=gaussian))[0].element
+        size = problem.radial.size
+        excess = 1.0 if g is None else gaussian.terms(g)[0].value / (strength * size)
+        share = problem.objective.limits[0] / (2 * size)
+        target = (target[0] / (excess * _covariance_ratio(problem)), *target[1:])
+        return Penalty(target, strength * (1 - share) * excess, strength * share / excess)
 
 
-def _target(problem: Problem) -> Element:
-    samples, radial, ratio = problem.samples, problem.radial, 1.0
-    if problem.objective.limits[1] < np.inf:
-        # Under power-law tails, one sample can own the variance.
-        samples = (robustly_centred(problem) if samples.estimated else problem).samples.tamed()
-    elif not radial.quadratic:
-        ratio = radial.heaviest.family.covariance_ratio(radial.dim)
-    variances = np.where(samples.constant, 0, samples.spread) / (samples.count * ratio)
+def variance_target(problem: Problem) -> Element:
+    """The diagonal scatter in the group that is nearest to the data's variances."""
+    samples = _without_outliers(problem).samples
+    variances = np.where(samples.constant, 0, samples.spread) / samples.count
     return fit_variances(problem.group, variances, TARGET_SWEEPS)
+
+
+def _without_outliers(problem: Problem) -> Problem:
+    """Under power-law tails one sample can own the variance, so far samples are shrunk."""
+    if problem.objective.limits[1] == np.inf:
+        return problem
+    centred = robustly_centred(problem) if problem.samples.estimated else problem
+    return replace(problem, samples=centred.samples.tamed())
+
+
+def _covariance_ratio(problem: Problem) -> float:
+    radial, is_light = problem.radial, problem.objective.limits[1] == np.inf
+    return radial.heaviest.family.covariance_ratio(radial.dim) if is_light else 1.0
 
 
 def _best_strength(dataset: Dataset, question: Question, problem: Problem) -> float:

@@ -13,9 +13,13 @@ type Operator = Callable[[Array], Array]
 
 MISS_PROBABILITY = 1e-6
 """About the chance that a random start is so near the range that `probe` overlooks a kernel."""
+RENEWAL = 1e-3
+"""When a probe has shrunk to this, its residual is recomputed, to shed the early rounding."""
 
 
-def _iterate(operator: Operator, x: Array, r: Array) -> Iterator[tuple[Array, float, float, float]]:
+def _iterate(
+    operator: Operator, x: Array, r: Array, renew: bool = False
+) -> Iterator[tuple[Array, float, float, float]]:
     """From x with residual r, yield each iterate, its squared residual and two coefficients."""
     direction, size = r, squared_norm(r)
     while size > 0:
@@ -25,6 +29,8 @@ def _iterate(operator: Operator, x: Array, r: Array) -> Iterator[tuple[Array, fl
             return
         alpha = size / curvature
         x, r = x + alpha * direction, r - alpha * image
+        if renew and squared_norm(x) < RENEWAL**2:
+            r, renew = -operator(x), False
         previous, size = size, squared_norm(r)
         direction = r + size / previous * direction
         yield x, size, alpha, size / previous
@@ -57,7 +63,7 @@ def probe(operator: Operator, start: Array, floor: float, max_steps: int) -> Pro
     if squared_norm(residual) <= floor**2:
         return Probe(start, np.inf)
     alphas, betas = [], []
-    for x, size, alpha, beta in islice(_iterate(operator, start, residual), max_steps):
+    for x, size, alpha, beta in islice(_iterate(operator, start, residual, renew=True), max_steps):
         alphas.append(alpha)
         betas.append(beta)
         length = squared_norm(x)

@@ -159,11 +159,12 @@ def apply(matrix: Array, array: Array, axis: int, *, consume: bool = False) -> A
     With ``consume``, a writeable array may be overwritten.
     """
     size, after = array.shape[axis], prod(array.shape[axis:][1:])
+    in_place = consume and array.flags.carray
     result: Array
     if matrix.ndim == 1:
         result = array.reshape(-1, size, after) * matrix[:, None]
-    elif after in (1, array.size // size) and triangular_product.suits(matrix, array):
-        result = array if consume and array.flags.carray else array.copy()
+    elif after in (1, array.size // size) and triangular_product.suits(matrix, array, in_place):
+        result = array if in_place else array.copy()
         result = result.reshape(-1, size) if after == 1 else result.reshape(size, after)
         triangular_product.multiply(matrix, result, on_first_axis=after > 1)
     elif after == 1:
@@ -184,11 +185,12 @@ def contract(left: Array, right: Array, axis: int, *, only_diagonal: bool = Fals
     if only_diagonal:
         result = np.einsum("aib,aib->i", left, right)
     elif after == 1:
-        result = left[..., 0].T @ right[..., 0]
+        # Unlike matmul, dot releases the interpreter lock however small its result.
+        result = np.dot(left[..., 0].T, right[..., 0])
     elif len(left) == 1:
-        result = left[0] @ right[0].T
+        result = np.dot(left[0], right[0].T)
     elif size * after <= FOLDED:
-        folded = left.reshape(len(left), -1).T @ right.reshape(len(right), -1)
+        folded = np.dot(left.reshape(len(left), -1).T, right.reshape(len(right), -1))
         result = folded.reshape(size, after, size, after).trace(axis1=1, axis2=3)
     elif after >= size:
         result = (left @ right.mT).sum(axis=0)
@@ -203,6 +205,14 @@ def orthonormal_rows(rows: Array, tolerance: float = 1e-9) -> Array:
     _, values, basis = np.linalg.svd(flat, full_matrices=False)
     result: Array = basis[values > tolerance].reshape(-1, *rows.shape[1:])
     return result
+
+
+def subtract_row(rows: Array, row: Array) -> Array:
+    """``rows - row``. Many short rows go side by side, which gives NumPy a long inner loop."""
+    if len(rows) < 512 or len(rows) % 16 or not rows.flags.c_contiguous:
+        return rows - row
+    result: Array = rows.reshape(len(rows) // 16, -1) - np.tile(row, 16)
+    return result.reshape(rows.shape)
 
 
 def median(values: Array, weights: Array | None) -> Array:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.linalg import cython_blas
 
 LEAST_SIDE = 16
+LEAST_COPIED_SIDE = 48
 LEAST_VALUES = 8192
 """Below these, the call costs more than it saves."""
 
@@ -38,10 +39,10 @@ def _above_diagonal(side: int) -> NDArray[Any]:
     return ~np.tri(side, dtype=bool)
 
 
-def suits(matrix: NDArray[Any], array: NDArray[Any]) -> bool:
+def suits(matrix: NDArray[Any], array: NDArray[Any], in_place: bool) -> bool:
     """Whether the matrix is lower triangular, and the product worth doing here."""
     return (
-        len(matrix) >= LEAST_SIDE
+        len(matrix) >= (LEAST_SIDE if in_place else LEAST_COPIED_SIDE)
         and LEAST_VALUES <= array.size < 2**31
         and matrix.dtype == array.dtype
         and array.dtype in _ROUTINES

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from groupmodels.groups import Group
+from groupmodels.groups import Diagonal, General, Group
 from groupmodels.numerics import stacks
 from groupmodels.numerics.linalg import Array, Element
 
@@ -34,6 +34,8 @@ def fit_variances(group: Group, variances: Array, sweeps: int = 1) -> Element:
 
 def _nearest(factor: Group, variances: Array) -> Array:
     """Variances that must be equal take their mean; other constraints are met in the logarithms."""
+    if isinstance(factor, General | Diagonal):
+        return variances
     logarithms = factor.project_units(np.log(variances))
     nearest = np.exp(logarithms)
     ratios = variances / nearest

@@ -10,7 +10,7 @@ import numpy as np
 import pytensor.tensor as pt
 
 from groupmodels.fitting.joint import Outcome
-from groupmodels.fitting.prior import Shrinkage
+from groupmodels.fitting.prior import variance_target
 from groupmodels.groups import Group
 from groupmodels.orbits.penalty import Penalty
 from groupmodels.problem import Problem
@@ -86,7 +86,7 @@ def default_penalty(problem: Problem, likelihood: Outcome) -> Penalty:
     its dimension. So each weight is cut until, at the MLE, it says no more of the scale than one
     sample does.
     """
-    target = Shrinkage(1).penalty(problem).target
+    target = variance_target(problem)
     unit, g = Penalty(target, 1.0, 1.0), likelihood.solution.element
     if not likelihood.verdict.unique or g is None:
         return unit

@@ -23,7 +23,7 @@ SPANNING_SIZE = 128
 """Up to this many values a sample, an eigenvalue of the full scatter is the cheapest bound."""
 SMALL = 2**17
 """With fewer values, a second kind of bound is worth trying."""
-SPARE = 6
+SPARE = 4
 """Generic samples have a wide gap at twice the threshold and this many more."""
 
 

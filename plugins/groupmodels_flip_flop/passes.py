@@ -9,7 +9,8 @@ from groupmodels.kit import Array, Batch, Element, Problem, Sums, linalg, stacks
 
 MAX_AMPLIFICATION = 1e6
 """A Gram matrix of unwhitened data loses this factor of accuracy at most, leaving about 1e-10."""
-SINGLE_EPS = 1e-7
+SINGLE_EPS = 3e-8
+"""The error of a sum in single precision, in which many roundings average out."""
 SINGLE_RANGE = 1e20
 """Variances within this ratio of each other are far from the ends of single precision."""
 SINGLE_WORK = 2**21
@@ -55,7 +56,9 @@ class Passes:
         """The sums for some factors, to within ``accuracy``; 0 asks for double precision."""
         problem, quadratic = self.problem, self.problem.radial.quadratic
         amplification = self.amplification(g) if quadratic or (accuracy and self.has_single) else 1
-        if self.has_single and SINGLE_EPS * amplification ** (1 if quadratic else 0.5) < accuracy:
+        # Rounding enters a Gram matrix that is whitened later, or samples that are whitened first.
+        rounding = SINGLE_EPS * (amplification if quadratic else 5 * amplification**0.5)
+        if self.has_single and rounding < accuracy:
             scales = [np.abs(part).max() for part in g[1:]]
             g = (g[0] * (self._unit * np.prod(scales)), *map(np.divide, g[1:], scales))
             dtype = self._single[0].stack.dtype

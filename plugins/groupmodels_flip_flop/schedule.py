@@ -12,7 +12,7 @@ HIDDEN = 30
 """Extrapolation hides the slowest mode from the observed rate, the more so the slower it is."""
 MEMORY = 10
 """The rate is the worst ratio of successive errors among this many."""
-SHARP = 0.1
+SHARP = 0.3
 """Rounding may disturb a sweep by this fraction of the error that the sweep leaves."""
 
 
@@ -30,7 +30,7 @@ class Schedule:
         # The first step is nonlinear, and no guide to the rate.
         recent = self.errors[1:][-MEMORY:]
         ratios = [b / a for a, b in pairwise(recent) if a > 0]
-        linear = [b / a for a, b in pairwise(recent) if 0 < a < NEAR]
+        linear = [b / a for a, b in pairwise(recent) if b < a < NEAR]
         self.rate = max(linear + ratios[-2:], default=1.0)
         first, *others = sweep.sizes
         self._likely_rate = self.rate
@@ -67,11 +67,12 @@ class Schedule:
         if not self.errors:
             return NEAR
         rate = min(self._likely_rate, 1)
-        expected = min(self.errors[-1], 1) * rate
+        expected = min(self.errors[-1], NEAR) * rate
         if _remaining(expected, rate) < 2 * self.tolerance:
             return 0.0
         # An error is harmless too if the sweep after this one brings it within the tolerance.
-        return SHARP * max(expected * max(rate, SLOW), self.tolerance / _remaining(1, rate))
+        harmless = min(self.tolerance / _remaining(1, rate), expected)
+        return SHARP * max(expected * max(rate, SLOW), harmless)
 
 
 def _remaining(error: float, rate: float) -> float:

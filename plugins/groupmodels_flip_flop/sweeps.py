@@ -44,7 +44,8 @@ class Sweeper:
             return tuple(s if f.diagonal else np.diag(s) for f, s in zip(self.factors, scales))
         if self.objective.limits[1] < np.inf:
             samples = samples.tamed()
-        return equalize(self.problem.group, samples.spread / samples.count)
+        units = equalize(self.problem.group, samples.spread / samples.count)
+        return tuple(map(linalg.diagonal, units))
 
     def sweep(self, g: Element, near: bool, accuracy: float) -> Sweep:
         """Move every factor once, on sums that are good to ``accuracy``.

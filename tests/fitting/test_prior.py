@@ -30,13 +30,16 @@ def test_the_laplace_mode_is_stationary(solver, rng):
     y, strength = heavy(rng, 4, 8), 0.5
     fit = gm.fit(y, "laplace", prior=gm.Shrinkage(strength), solver=solver)
     target, share = np.diag(y.var(0)), (8 / 2 - 1) / 8
+    gaussian = (4 * np.cov(y.T, bias=True) + strength * target) / (4 + strength)
+    excess = np.trace(np.linalg.solve(gaussian, target)) / 8
+    target, toward, back = target / excess, (1 - share) * excess, share / excess
 
     def divergence(a, b):
         ratio = np.linalg.solve(b, a)
         return (np.trace(ratio) - np.linalg.slogdet(ratio)[1]) / 2
 
     def posterior(scatter):
-        penalty = (1 - share) * divergence(target, scatter) + share * divergence(scatter, target)
+        penalty = toward * divergence(target, scatter) + back * divergence(scatter, target)
         return dense_loglik("laplace", y - y.mean(0), scatter) - strength * penalty
 
     assert steepest_slope(posterior, fit.model.group, fit.element) < 1e-5
@@ -98,3 +101,11 @@ def test_auto_keeps_repeated_rows_together(rng):
     y, weights = heavy(rng, 30, 3, 4), rng.integers(1, 4, 30)
     weighted = gm.fit(y, weights=weights, prior=gm.Shrinkage())
     assert gm.fit(np.repeat(y, weights, 0), prior=gm.Shrinkage()).prior == weighted.prior
+
+
+@pytest.mark.parametrize("family", ["laplace", "student_t"])
+def test_the_prior_leaves_the_scale_of_heavy_tails_alone(family, rng):
+    smooth = 0.8 ** np.abs(np.subtract.outer(*[np.arange(12)] * 2))
+    x = gm.distribution("laplace", smooth, smooth).rvs(100, rng)
+    ratio = gm.fit(x, family, prior=gm.Shrinkage(1)).variances / gm.fit(x).variances
+    assert 0.5 < ratio.mean() < 2
