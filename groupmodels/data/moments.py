@@ -80,7 +80,7 @@ def _is_central(pilot: Array, mean: Array) -> bool:
 
 
 def _block_moments(rows: Rows, cross: bool) -> Moments:
-    values = rows.values
+    values = rows.values if rows.values.flags.forc else rows.values.copy(order="K")
     weights = np.ones(len(values)) if rows.weights is None else rows.weights
     weights = weights if rows.mixing is None else weights / rows.mixing
     mass = float(weights.sum())

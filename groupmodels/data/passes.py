@@ -5,7 +5,7 @@ That one form gives cache blocking, bounded memory, threads, memory-mapped files
 
 import mmap
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import accumulate
 from math import prod
@@ -88,9 +88,19 @@ class Rows:
         """Whether the values are an ordinary array."""
         return type(self.values) is np.ndarray
 
+    def select(self, chosen: Array) -> "Rows":
+        """The rows at ascending positions, all of positive weight."""
+        if not is_dask(self.values):
+            return self[chosen]
+        # Dask's own indexing would hold many whole chunks at once.
+        values = np.concatenate(self.total(partial(_chosen_values, chosen)))
+        return replace(replace(self, values=np.empty(len(self)))[chosen], values=values)
+
     def loaded(self) -> "Rows":
         """The rows of positive weight, as an (n, d) array in double precision."""
-        kept = self if self.weights is None else self[np.flatnonzero(self.weights)]
+        kept = self
+        if self.weights is not None and not self.weights.all():
+            kept = self[np.flatnonzero(self.weights)]
         dtype = complex if kept.values.dtype.kind == "c" else float
         values = np.asarray(kept.values, dtype).reshape(len(kept), prod(kept.values.shape[1:]))
         return Rows(values, kept.weights, kept.mixing, kept.positions)
@@ -123,6 +133,10 @@ class Rows:
         while len(terms) > 1:
             terms = [delayed(add_all)(terms[i : i + FAN_IN]) for i in range(0, len(terms), FAN_IN)]
         return terms[0].compute()
+
+
+def _chosen_values(chosen: Array, rows: Rows) -> list[Array]:
+    return [rows.values[np.isin(rows.positions, chosen)]]
 
 
 def _fold(function: Callable[[Rows], Any], rows: Rows) -> Any:

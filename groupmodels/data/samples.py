@@ -182,7 +182,7 @@ class Samples:
         rows = self.rows
         if count is not None and count < self.n_rows:
             chosen = np.arange(count) * self.n_rows // count
-            rows = rows[chosen if rows.weights is None else self.positions[chosen]]
+            rows = rows.select(chosen if rows.weights is None else self.positions[chosen])
         return _batch(self.location, self.shape, rows.loaded())
 
     def moved_to(self, location: Array) -> "Samples":

@@ -145,7 +145,7 @@ def _collapse(last: Outcome) -> Outcome | None:
     if g is None:
         return None
     nearest = problem.samples.positions[problem.distances(g)[0].argmin(keepdims=True)]
-    samples = problem.samples.moved_to(problem.samples.rows[nearest].loaded().values[0])
+    samples = problem.samples.moved_to(problem.samples.rows.select(nearest).loaded().values[0])
     problem = replace(problem, samples=samples)
     solution, verdict = settle(problem)
     # A robust mean cannot collapse on fewer than half of the samples.

@@ -23,6 +23,8 @@ SPANNING_SIZE = 128
 """Up to this many values a sample, an eigenvalue of the full scatter is the cheapest bound."""
 SMALL = 2**17
 """With fewer values, a second kind of bound is worth trying."""
+FIRST_VALUES = 2**20
+"""A bound holds a dozen copies of its samples, so the first try takes at most this many values."""
 SPARE = 4
 """Generic samples have a wide gap at twice the threshold and this many more."""
 
@@ -116,8 +118,10 @@ def _gap_of_subsets(
         bounds, needed, probing = [partial(spanning_gap, diagonal=False), probed_gap], size, False
     elif len(shape) == 2 and not any(factor.diagonal for factor in factors):
         bounds = [two_sided_gap, probed_gap]
-    count = max(int(2 * needed) + SPARE, samples.n_rows // 128)
-    most = min(samples.n_rows, max(MAX_GATHERED_VALUES // size, 1))
+    least = int(2 * needed) + SPARE
+    count = max(least, min(samples.n_rows // 128, FIRST_VALUES // size))
+    room = MAX_GATHERED_VALUES if samples.rows.in_memory else 2 * FIRST_VALUES
+    most = min(samples.n_rows, max(room // size, 2 * least))
     if probing and samples.rows.in_memory:
         # Probing visits its samples many times, so beyond this the closer analysis is as cheap.
         most = min(most, 16 * count)
