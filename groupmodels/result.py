@@ -11,7 +11,6 @@ from groupmodels.inference.intervals import errors_of, intervals
 from groupmodels.inference.outliers import Outliers, outliers
 from groupmodels.inference.summary import Summary, summary
 from groupmodels.inference.wishart import SamplingDistribution, sampling_distribution
-from groupmodels.missing.imputation import impute
 from groupmodels.overview import overview
 
 
@@ -143,4 +142,6 @@ class Fit(PointEstimate):
         >>> gm.fit([[2, 1], [1, 2], [-2, -1], [-1, -2]]).impute([[1.0, float("nan")]]).round(6)
         array([[1. , 0.8]])
         """
+        from groupmodels.missing.imputation import impute
+
         return impute(self, data)
