@@ -11,6 +11,7 @@ from groupmodels.inference.intervals import errors_of, intervals
 from groupmodels.inference.outliers import Outliers, outliers
 from groupmodels.inference.summary import Summary, summary
 from groupmodels.inference.wishart import SamplingDistribution, sampling_distribution
+from groupmodels.missing.imputation import impute
 from groupmodels.overview import overview
 
 
@@ -142,6 +143,4 @@ class Fit(PointEstimate):
         >>> gm.fit([[2, 1], [1, 2], [-2, -1], [-1, -2]]).impute([[1.0, float("nan")]]).round(6)
         array([[1. , 0.8]])
         """
-        from groupmodels.missing.imputation import impute
-
         return impute(self, data)
