@@ -67,7 +67,8 @@ def test_intervals_cover_at_200_samples(family):
 @pytest.mark.parametrize("family", TRUE_FAMILY)
 def test_intervals_cover_for_20_matrices_of_32_by_32(family):
     law = gm.distribution(TRUE_FAMILY[family], *true_factors((32, 32)), location=1)
-    assert_nominal(coverage(law, family, 20, 200))
+    # All entries of the first factor share one scale, so its coverage needs many replicates.
+    assert_nominal(coverage(law, family, 20, 1200 if family == "laplace" else 200))
 
 
 def test_intervals_cover_when_the_factors_absorb_half_of_the_data():
