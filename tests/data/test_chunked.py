@@ -82,7 +82,10 @@ def test_threads_change_nothing(rng):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_an_interrupt_stops_the_pass(threads, rng):
+def test_an_interrupt_stops_the_pass(threads, rng, request):
+    # A process that a shell starts in the background ignores SIGINT.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     y, calls = rng.standard_normal((800_000, 10)), []
 
     class Interrupting(Laplace):
