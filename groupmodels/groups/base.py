@@ -158,6 +158,10 @@ class Group(ABC):
 
     # Elements
 
+    def identity(self) -> Element:
+        """The identity, as one matrix (or diagonal) per factor."""
+        return tuple(np.ones(f.dim) if f.diagonal else np.eye(f.dim) for f in self.factors)
+
     def split(self, g: Any) -> Element:
         """An element as a tuple with one array per factor."""
         alone = len(self.shape) == 1 and not (isinstance(g, tuple) and len(g) == 1)

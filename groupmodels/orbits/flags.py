@@ -1,8 +1,8 @@
 """One-parameter subgroups, and what they do to the data in the limit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import linalg as scipy_linalg
@@ -132,20 +132,24 @@ def best_shear(
     return (confine(algebra.unpack(x)), float(least)) if stop in (0, 1, 2, 4, 5) else None
 
 
-def obstruction(algebra: Algebra, flag: Flag, stack: Array) -> float:
-    """How far the limit of the samples (in the frames) is from lying in their own orbit.
+def obstructions(algebra: Algebra, flag: Flag, stack: Array) -> Iterator[float]:
+    """Lower bounds on how far the limit of the samples (in the frames) is from their own orbit.
 
     If the limit is in the orbit, a shear that lowers weights takes the samples there (Bate, Martin,
     Roehrle and Tange, 2013). Then the generator plus such a shear fixes them up to scale, which is
-    a linear condition.
+    a linear condition. Along a long flag it is ill-conditioned, so its first level comes first.
     """
     stack = stack / np.sqrt(linalg.squared_norm(stack))
-    samples = stacks.rows(stack)
+    falling = flag.grid[flag.grid < -TIE]
+    for lowest in np.unique([falling.max(), falling.min()])[::-1] if falling.size else ():
+        seen = flag.grid > lowest - TIE
+        keep = partial(_across, stacks.rows(stack) * seen, seen)
+        if found := best_shear(algebra, flag, -1, stack, keep, stacks.push(flag.weights, stack)):
+            yield found[1]
 
-    def across(images: Array) -> Array:
-        along = np.tensordot(images, samples.conj(), 2)
-        result: Array = images - np.multiply.outer(along, samples)
-        return result
 
-    found = best_shear(algebra, flag, -1, stack, across, stacks.push(flag.weights, stack))
-    return found[1] if found else 0.0
+def _across(samples: Array, seen: Array, images: Array) -> Array:
+    """The entries that are ``seen``, less their part along the samples."""
+    along = np.tensordot(images, samples.conj(), 2) / max(linalg.squared_norm(samples), linalg.TINY)
+    result: Array = images * seen - np.multiply.outer(along, samples)
+    return result

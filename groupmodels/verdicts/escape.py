@@ -41,6 +41,8 @@ class Escape(Certificate):
     tolerance, slack
         An entry vanishes if it is within ``tolerance`` times its rounding noise, plus ``slack``
         times the length of its sample.
+    at_limit
+        Whether ``balanced`` acts on the `limit`, which has the same supremum as the data.
     """
 
     element: Element
@@ -49,6 +51,7 @@ class Escape(Certificate):
     per_sample: bool = False
     tolerance: float = 10.0
     slack: float = 1e-13
+    at_limit: bool = False
 
     def subgroup(self, s: float) -> Element:
         """The element exp(s X) ``element``, where X is ``flag.generator``."""
@@ -81,6 +84,17 @@ class Escape(Certificate):
         limits = problem.objective.limits if self.per_sample else (0.0, np.inf)
         return flags.slope(*self.rates(problem), limits, problem.samples.size)
 
+    def limit(self, cloud: Cloud) -> Cloud:
+        """What ``element`` Y tends to along the subgroup, if no sample grows or shrinks."""
+        frames, shape = self.flag.frames, tuple(map(len, self.element))
+        kept = stacks.view((np.abs(self.flag.grid) < TIE)[None], shape)
+        noise = stacks.act(tuple(map(linalg.abs2, self.basis)), cloud.noise) * kept
+        return Cloud(
+            stacks.act(frames, stacks.act(self.basis, cloud.stack) * kept),
+            cloud.weights,
+            stacks.act(tuple(map(linalg.abs2, frames)), noise),
+        )
+
     def holds(self, problem: Problem) -> bool:
         problem = problem if self.per_sample else problem.as_norm()
         pairs = zip(problem.group.factors, self.flag.generator, self.flag.weights)
@@ -93,18 +107,19 @@ class Escape(Certificate):
         cloud = Cloud.gather(problem.samples, problem.radial.quadratic)
         if cloud is None or abs(slope) > TIE:
             return False
-        balanced = cloud.at(problem.objective, self.balanced)
-        return proves_bounded(balanced, balanced.noise(cloud.noise)) and self.leaves_orbit(
-            problem, cloud
-        )
+        if self.at_limit and np.abs(self.rates(problem)[0]).max() > TIE:
+            return False
+        witness = self.limit(cloud) if self.at_limit else cloud
+        point = witness.at(problem.objective, self.balanced)
+        bounded = proves_bounded(point, point.noise(witness.noise))
+        return bounded and self.leaves_orbit(problem, cloud)
 
     def leaves_orbit(self, problem: Problem, cloud: Cloud) -> bool:
         """Whether the limit lies outside the orbit, so that no element attains it."""
         point = cloud.at(problem.objective, self.element)
-        distance = flags.obstruction(
-            point.algebra, self.flag, self.flag.coordinates(point.weighted)
-        )
-        return distance > zero_level(point.noise(cloud.noise)) + LEAST_OBSTRUCTION
+        zero = zero_level(point.noise(cloud.noise)) + LEAST_OBSTRUCTION
+        stack = self.flag.coordinates(point.weighted)
+        return any(bound > zero for bound in flags.obstructions(point.algebra, self.flag, stack))
 
 
 def _energy(basis: Element, batch: Batch) -> Array:

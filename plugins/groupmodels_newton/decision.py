@@ -14,6 +14,7 @@ from groupmodels.kit import (
     Solution,
     Verdict,
     flags,
+    linalg,
     proves_bounded,
     stabilizer,
     stacks,
@@ -49,6 +50,7 @@ class Decision:
         self.trace: list[float] = []
         self.balanced: Element | None = None
         self.level: Escape | None = None
+        self.limit: Descent | None = None
 
     def solve(self) -> Solution:
         """Descend, and report."""
@@ -61,7 +63,7 @@ class Decision:
         return Solution(g, len(self.steps), verdict, capacity, tuple(self.trace))
 
     def _descend(self) -> Verdict | None:
-        if verdict := self._judge(self.search.along_axes()):
+        if verdict := self._by_constants() or self._judge(self.search.along_axes()):
             return verdict
         for step in self.descent:
             point = self.descent.point
@@ -77,6 +79,22 @@ class Decision:
                 return verdict
         self._note_balance()
         return None
+
+    def _by_constants(self) -> Verdict | None:
+        """Constant entries give a subgroup at once, however long its flag."""
+        escape = self.search.along_constants()
+        if escape is None:
+            return None
+        if escape.slope(self.problem) < -flags.TIE:
+            return self._no_maximum(escape)
+        moves = np.abs(escape.rates(self.problem)[0]).max() > flags.TIE
+        if moves or not escape.leaves_orbit(self.problem, self.cloud):
+            return None
+        limit = self._descend_limit(escape)
+        if not proves_bounded(limit.point, 2 * limit.noise):
+            return None
+        self.level, self.limit = escape, limit
+        return self._no_maximum(replace(escape, balanced=limit.point.g, at_limit=True))
 
     def _note_balance(self) -> None:
         if self.balanced is None and proves_bounded(self.descent.point, 2 * self.descent.noise):
@@ -161,20 +179,20 @@ class Decision:
         trusted = self.noise < TRUSTED_NOISE and self.balanced is not None
         return replace(verdict, bounded=True) if trusted else verdict
 
-    def _capacity_of_limit(self, escape: Escape) -> float | None:
-        """The infimum is the minimum at the limit point, where the descent converges fast."""
-        flag = escape.flag
-        kept = stacks.view((np.abs(flag.grid) < flags.TIE)[None], self.problem.group.shape)
-        limit = stacks.act(flag.frames, flag.coordinates(self.start.stack) * kept)
-        descent = Descent(
-            rescaled(self.start.objective, self.start.g, limit, self.start.weights),
-            self.cloud.noise,
-        )
+    def _descend_limit(self, escape: Escape) -> Descent:
+        """The infimum is that of the limit point, where the descent converges faster."""
+        limit, objective = escape.limit(self.cloud), self.problem.objective
+        start = rescaled(objective, objective.group.identity(), limit.stack, limit.weights)
+        descent = Descent(start, limit.noise)
         for step in descent:
             if step.noise > TRUSTED_NOISE or descent.point.residual < 1e-8:
                 break
-        settled = descent.point.residual < NEAR_LIMIT
-        return self.problem.capacity_at(descent.point.g) if settled else None
+        return descent
+
+    def _capacity_of_limit(self, escape: Escape) -> float | None:
+        point = (self.limit or self._descend_limit(escape)).point
+        g = tuple(map(linalg.product, point.g, escape.element))
+        return self.problem.capacity_at(g) if point.residual < NEAR_LIMIT else None
 
 
 def _explain(found: stabilizer.Spectrum) -> str:

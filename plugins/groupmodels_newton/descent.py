@@ -60,7 +60,7 @@ class Descent:
 
     def __init__(self, start: Point, variances: Array | None) -> None:
         self.point, self._variances = start, variances
-        self._travel = tuple(np.ones(len(g)) if g.ndim == 1 else np.eye(len(g)) for g in start.g)
+        self._travel = start.algebra.group.identity()
         self.converged = False
         # A full factor spreads rounding along its axis, even into entries that were exactly zero.
         full = tuple(stacks.axis_of(j) for j, part in enumerate(start.g) if part.ndim == 2)

@@ -1,7 +1,7 @@
 """Whitening to the last digit, and the rank test that comes with it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -74,16 +74,9 @@ def find_deficiency(problem: Problem) -> Deficiency | None:
         margin = RANK_MARGIN * (1 if factor.diagonal else np.sqrt(factor.dim))
         empty = values >= 1 / (1 + margin**2)
         if empty.any():
-            plain = flags.Flag(
-                tuple(
-                    np.ones(f.dim) if f.diagonal else np.eye(f.dim) for f in problem.group.factors
-                ),
-                tuple(map(np.zeros, problem.group.shape)),
-            )
-            flag = replace(
-                plain,
-                frames=_replaced(plain.frames, j, frame),
-                weights=_replaced(plain.weights, j, empty - empty.mean()),
+            flag = flags.Flag(
+                _replaced(problem.group.identity(), j, frame),
+                _replaced(tuple(map(np.zeros, problem.group.shape)), j, empty - empty.mean()),
             )
             escape = Escape(_replaced(units, j, part), flag, tolerance=2 * margin * allowance)
             return Deficiency(j, int(empty.sum()), escape)

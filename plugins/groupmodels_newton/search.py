@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 import groupmodels as gm
-from groupmodels.kit import Array, Element, Escape, Point, Problem, flags, linalg, stacks
+from groupmodels.kit import Array, Element, Escape, Point, Problem, equalize, flags, linalg, stacks
 from groupmodels_newton.descent import Step
-from groupmodels_newton.weights import steepest_weights
+from groupmodels_newton.weights import deepest_weights, steepest_weights
 
 CUTS = (0.3, 0.1, 0.02)
 """An entry counts as zero if its weight exceeds its sample's rate by this share of the range."""
@@ -27,14 +27,22 @@ class Search:
     noise: float
     attempts: int = 0
 
+    def along_constants(self) -> Escape | None:
+        """From the entries that are constant in the raw data, whose zeros whitening would blur."""
+        samples, group = self.problem.samples, self.problem.group
+        weights = samples.constant.any() and deepest_weights(group, ~samples.constant.ravel())
+        if not weights:
+            return None
+        units = equalize(group, np.where(samples.constant, 0, samples.spread), sweeps=3)
+        flag = flags.Flag(group.identity(), weights)
+        return Escape(units, flag, per_sample=not self.problem.radial.quadratic)
+
     def along_axes(self) -> Iterator[Escape]:
         """From the entries that are zero as they stand. For a torus this is the whole search."""
         energy = self._energy(self.start.weighted)
         zeros = energy <= (3 * self.noise + LEAST_SLACK) ** 2 * energy.mean(axis=1, keepdims=True)
-        factors = self.problem.group.factors
-        frames = tuple(np.ones(f.dim) if f.diagonal else np.eye(f.dim) for f in factors)
         if zeros.any():
-            yield from self._complete(frames, zeros)
+            yield from self._complete(self.problem.group.identity(), zeros)
 
     def along(self, step: Step, roughness: float) -> Iterator[Escape]:
         """From a step's eigenvectors, if the zeros that they imply are within ``roughness``."""

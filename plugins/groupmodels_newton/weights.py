@@ -1,4 +1,6 @@
-"""The steepest one-parameter subgroup for a pattern of zeros: a linear program."""
+"""One-parameter subgroups for a pattern of zeros: linear programs."""
+
+from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -24,6 +26,48 @@ def _outside_the_algebra(factor: gm.Group, frame: Array) -> Array:
     return np.vstack([trace, vectors[:, values > 1e-9].T])
 
 
+def _picks(indices: Array, size: int) -> Any:
+    from scipy import sparse
+
+    return sparse.eye_array(size, format="csr")[indices]
+
+
+def _constraints(group: gm.Group, frames: Element, entries: Array) -> tuple[Any, Any]:
+    """Matrices that give the weight of each entry, and what of the weights is not allowed."""
+    from scipy import sparse
+
+    weight = sparse.hstack(list(map(_picks, np.unravel_index(entries, group.shape), group.shape)))
+    return weight, sparse.csr_array(block_diag(*map(_outside_the_algebra, group.factors, frames)))
+
+
+def _per_factor(group: gm.Group, solution: Array) -> Element | None:
+    weights = solution[: sum(group.shape)]
+    if (largest := np.abs(weights).max()) < flags.TIE:
+        return None
+    return tuple(np.split(weights / largest, np.cumsum(group.shape)[:-1]))
+
+
+def deepest_weights(group: gm.Group, support: Array) -> Element | None:
+    """Weights along the axes that shrink all they can of the support, and stretch none of it."""
+    from scipy import sparse
+    from scipy.optimize import linprog
+
+    count = int(support.sum())
+    if not 0 < count <= MAX_CONSTRAINTS:
+        return None
+    weight, algebra = _constraints(group, group.identity(), np.flatnonzero(support))
+    # Each entry earns its fall, up to 1.
+    result = linprog(
+        np.append(np.zeros(weight.shape[1]), -np.ones(count)),
+        sparse.hstack([weight, sparse.eye_array(count)]),
+        np.zeros(count),
+        sparse.hstack([algebra, sparse.csr_array((algebra.shape[0], count))]),
+        np.zeros(algebra.shape[0]),
+        [(None, None)] * weight.shape[1] + [(0, 1)] * count,
+    )
+    return None if result.status or result.fun > -0.5 else _per_factor(group, result.x)
+
+
 def steepest_weights(
     objective: Objective, frames: Element, support: Array, shares: Array
 ) -> Element | None:
@@ -39,12 +83,7 @@ def steepest_weights(
     kinds, entries = np.nonzero(support)
     if not 0 < len(entries) <= MAX_CONSTRAINTS:
         return None
-
-    def picks(indices: Array, size: int) -> sparse.csr_array:
-        return sparse.eye_array(size, format="csr")[indices]
-
-    indices = np.unravel_index(entries, group.shape)
-    weight, kind = sparse.hstack(list(map(picks, indices, group.shape))), picks(kinds, len(shares))
+    (weight, algebra), kind = _constraints(group, frames, entries), _picks(kinds, len(shares))
     ones = np.ones((len(entries), 1))
     light = in_tail == np.inf
     slope = np.concatenate(
@@ -57,7 +96,6 @@ def steepest_weights(
     )
     # The mean fall of the support is 1, which rules out the trivial subgroup.
     fall = np.concatenate([-weight.mean(axis=0), [1], 2 * kind.mean(axis=0), np.zeros(len(shares))])
-    algebra = sparse.csr_array(block_diag(*map(_outside_the_algebra, group.factors, frames)))
     result = linprog(
         slope,
         sparse.vstack([sparse.hstack([weight, -ones, -kind, kind]), -slope[None]]),
@@ -73,9 +111,4 @@ def steepest_weights(
         + [(0, 0 if light else None)] * len(shares)
         + [(0, None)] * len(shares),
     )
-    if result.status or result.fun > flags.TIE:
-        return None
-    weights = result.x[: weight.shape[1]]
-    if (largest := np.abs(weights).max()) < flags.TIE:
-        return None
-    return tuple(np.split(weights / largest, np.cumsum(group.shape)[:-1]))
+    return None if result.status or result.fun > flags.TIE else _per_factor(group, result.x)

@@ -102,10 +102,28 @@ def test_sample_sizes(shape, rng):
     assert gm.sample_size(shape).unique == known.unique + 1
 
 
-@pytest.mark.parametrize("size", [8, pytest.param(80, marks=pytest.mark.slow)])
-def test_exact_zeros_do_not_hide_the_rounding_of_the_descent(size, rng):
-    x = np.triu(normal(rng, 3, size, size))
-    report = gm.stability(x, location=0)
-    assert report.label in (("semistable", "undecided") if size > 8 else ("semistable",))
+@pytest.mark.parametrize(
+    ("n", "size", "model"), [(3, 8, "gaussian"), (3, 100, "gaussian"), (40, 30, "laplace")]
+)
+def test_triangular_matrices_have_the_capacity_of_their_diagonals(n, size, model, rng):
+    x = np.triu(normal(rng, n, size, size))
+    report = gm.stability(x, model, location=0)
+    assert (report.label, report.bounded, report.mle_exists) == ("semistable", True, False)
     capacity = size * np.exp(np.log((x.diagonal(0, 1, 2) ** 2).sum(0)).mean())
-    assert report.capacity in (pytest.approx(capacity, rel=1e-3), *[None] * (size > 8))
+    assert report.capacity == pytest.approx(capacity, rel=1e-9)
+    assert report.verify(x)
+    singular = x.copy()
+    singular[:, 4, 4] = 0
+    assert gm.stability(singular, model, location=0).label == "unstable"
+    assert not any(map(report.verify, (singular, x * np.eye(size), x + x.mT)))
+
+
+def test_a_triangular_pencil_with_distinct_roots_splits(rng):
+    assert gm.stability(np.triu(normal(rng, 2, 6, 6)), location=0).label == "polystable"
+
+
+@pytest.mark.slow
+def test_a_long_hidden_flag_is_never_taken_for_a_minimum(rng):
+    draw = _Draw(rng, "real")
+    x = draw.hide(np.triu(draw(3, 80, 80)), "kronecker", 10.0)
+    assert gm.stability(x, location=0).label in ("semistable", "undecided")
