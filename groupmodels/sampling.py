@@ -25,7 +25,8 @@ def sample(
     ----------
     data, model, group
         As for `fit`. The data must be real and the group self-adjoint. Free parameters of the
-        family, such as the Student-t's ``df``, are fixed at their values in the mode.
+        family, such as the Student-t's ``df``, are not sampled but fixed at the mode, so in few
+        dimensions the intervals for the overall scale are too narrow.
     location
         A fixed number or array. With None it is sampled, unless the family uses the sample mean
         because of a pole, as the Laplace does.

@@ -4,7 +4,7 @@ Importing this package imports PyMC; ``import groupmodels`` alone does not.
 """
 
 from groupmodels.pymc.charts import Chart
-from groupmodels.pymc.density import PYTENSOR, squared_distance
+from groupmodels.pymc.density import PYTENSOR, log_radial, squared_distance
 from groupmodels.pymc.distributions import Elliptical, MatrixLaplace, MvLaplace
 from groupmodels.pymc.lognormal import lognormal_scatter
 from groupmodels.pymc.models import build_model
@@ -19,6 +19,7 @@ __all__ = [
     "MvLaplace",
     "build_model",
     "log_prior",
+    "log_radial",
     "lognormal_scatter",
     "squared_distance",
 ]

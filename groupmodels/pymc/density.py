@@ -8,9 +8,12 @@ import numpy as np
 import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 
-from groupmodels.families import Namespace
+from groupmodels.families import Family, Namespace
 from groupmodels.pymc.bessel import log_bessel_k
 from groupmodels.pymc.matrices import Product, Tensor
+
+NEARLY_ZERO = np.float64(1e-150)
+"""Small enough to leave a bounded density as it is, while its second derivative stays finite."""
 
 
 def as_double(value: Any) -> Tensor:
@@ -35,6 +38,17 @@ PYTENSOR = Namespace(
     log_bessel_k=log_bessel_k,
 )
 """The ``xp`` with which ``family.log_radial(t, dim, xp)`` builds a graph."""
+
+
+def log_radial(family: Family, t: Tensor, dim: int) -> Tensor:
+    """The graph of ``family.log_radial``, with a finite gradient wherever the density is finite.
+
+    At a cusp, such as the Laplace law of scalars has, the chain rule would give infinity times 0
+    for a sample at the location.
+    """
+    if not (family.quadratic or family.is_infinite_at_location(dim)):
+        t = t + pt.eq(t, 0) * NEARLY_ZERO
+    return family.log_radial(t, dim, PYTENSOR)
 
 
 def act(element: Sequence[Tensor], values: Tensor, shape: tuple[int, ...]) -> Tensor:

@@ -55,8 +55,9 @@ class Elliptical(Whitened):
     ) -> Tensor:
         name, form, value = _one_of(cov=("cov", cov), chol=("chol", chol), tau=("tau", tau))
         # A nested sequence of numbers is one matrix; a sequence of matrices is the factors.
-        several = isinstance(value, tuple) and all(_ndim(part) >= 2 for part in value) and value
-        factors = [(name, form, part) for part in (value if several else [value])]
+        parts = value if isinstance(value, tuple) else ()
+        several = parts and all(_as_array(part, name).ndim >= 2 for part in parts)
+        factors = [(name, form, part) for part in (parts if several else [value])]
         return _dist("Elliptical", family, mu, factors, options)
 
 
@@ -120,8 +121,19 @@ class MatrixLaplace(Whitened):
         return _dist("MatrixLaplace", "laplace", mu, [rows, columns], options)
 
 
-def _ndim(value: Any) -> int:
-    return int(value.ndim if isinstance(value, Variable) else np.ndim(value))
+def _as_array(value: Any, name: str) -> Any:
+    """A tensor if the value is one or has one among its nested parts, and else a NumPy array."""
+    try:
+        if isinstance(value, list | tuple):
+            value = [_as_array(part, name) for part in value]
+            if any(isinstance(part, Variable) for part in value):
+                return pt.stack(value)
+        return value if isinstance(value, Variable) else np.asarray(value)
+    except ValueError:
+        raise ValueError(
+            f"The parts of {name} differ in shape. A list is one array; Elliptical takes Kronecker "
+            "factors as a tuple."
+        ) from None
 
 
 def _one_of(**arguments: tuple[Form, Any]) -> Given:
@@ -157,7 +169,8 @@ def _dist(
 
 
 def _real(value: Any, name: str) -> Tensor:
-    if "complex" in str(value.dtype if isinstance(value, Variable) else np.asarray(value).dtype):
+    value = _as_array(value, name)
+    if "complex" in str(value.dtype):
         raise TypeError(f"{name} is complex, and PyMC has no complex random variables.")
     return as_double(value)
 

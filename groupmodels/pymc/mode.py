@@ -1,5 +1,6 @@
 """The posterior mode, from the native solvers: the point at which a model is whitened."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -33,6 +34,8 @@ class Mode:
         The observations, in double precision.
     location_rule
         How the posterior treats the location.
+    free_parameters
+        The family's parameters that are fixed at the mode, with their ranges.
     """
 
     problem: Problem
@@ -40,6 +43,7 @@ class Mode:
     element: Element
     values: Array
     location_rule: Literal["fixed", "mean", "sampled"]
+    free_parameters: Mapping[str, tuple[float, float]]
 
     @classmethod
     def find(
@@ -65,11 +69,11 @@ class Mode:
                     raise ConvergenceError(message, report, g)
                 reason = f"{verdict.reason} No prior makes up for that."
                 raise NoMLEError(replace(report, reason=reason, remedies=verdict.remedies))
-        values = np.array(dataset.values, dtype=float)
+        values, free = np.array(dataset.values, dtype=float), plain.radial.family.free_parameters()
         if outcome.rule == "fixed":
-            return cls(outcome.problem, penalty, g, values, "fixed")
+            return cls(outcome.problem, penalty, g, values, "fixed", free)
         plugged = outcome.rule == "mean" and not plain.radial.quadratic
-        return cls(outcome.problem, penalty, g, values, "mean" if plugged else "sampled")
+        return cls(outcome.problem, penalty, g, values, "mean" if plugged else "sampled", free)
 
     @property
     def dataset(self) -> Dataset:

@@ -40,8 +40,9 @@ def build_model(
     """The ``pm.Model`` that `groupmodels.sample` draws from; the arguments are the same.
 
     Its free variables are ``coordinates`` and, for a sampled location, ``offset``. They are flat,
-    with the prior as the potential ``prior``, so the model has no prior predictive draws. The
-    factors and ``location`` are deterministic, and the data is ``observed``.
+    with the prior as the potential ``prior``, so ``pm.sample_prior_predictive`` cannot draw from
+    them: sample ``pm.do(model, {"observed": values})`` instead. The factors and ``location`` are
+    deterministic, and the data is ``observed``.
 
     Examples
     --------

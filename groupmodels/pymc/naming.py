@@ -1,5 +1,6 @@
 """The dimensions and labels of a model's variables."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,8 +13,11 @@ from groupmodels.groups.checks import STRUCTURE_TOLERANCE
 from groupmodels.numerics import linalg
 from groupmodels.numerics.linalg import Array
 
-RESERVED = ("chain", "draw", "sample", "location", "observed", "coordinates", "offset", "prior")
-"""ArviZ or the model's variables use these names, so a dimension cannot."""
+RESERVED = re.compile(
+    "chain|draw|sample|column|model|variable|label|summary|plot"
+    r"|location|observed|prior|factor_\d+|(coordinates|offset)(_dim_\d+)?"
+)
+"""ArviZ's tables and plots, or the model's variables, use these names, so a dimension cannot."""
 
 
 class Names:
@@ -42,7 +46,7 @@ class Names:
 
     def _add(self, name: Any, labels: Iterable[Any]) -> str:
         dim = str(name).replace("/", "_")
-        while dim in RESERVED or dim in self.coords:
+        while RESERVED.fullmatch(dim) or dim in self.coords:
             dim += "_dim"
         self.coords[dim] = _storable(labels)
         return dim
@@ -69,7 +73,7 @@ class Names:
 def _storable(labels: Iterable[Any]) -> Any:
     """Labels that ArviZ can select by and netCDF can hold: numbers, plain dates, or else text."""
     index = pd.Index(list(labels), tupleize_cols=False)
-    if not (isinstance(index.dtype, np.dtype) and index.dtype.kind in "ifM"):
+    if not (isinstance(index.dtype, np.dtype) and index.dtype.kind in "iufM"):
         index = pd.Index([str(label) for label in index])
     if not index.is_unique:
         index = pd.Index([f"{label} #{position}" for position, label in enumerate(index)])

@@ -8,6 +8,7 @@ import xarray as xr
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import Array
 from groupmodels.pymc.mode import Mode
+from groupmodels.pymc.optimism import optimism
 
 LEVELS = np.array([0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99, 1.0])
 """The quantiles of the radius that the predictive check compares; the last is the maximum."""
@@ -36,7 +37,7 @@ def log_likelihood(mode: Mode, t: Array, log_det: Array) -> Array:
 
     A plug-in mean has seen the sample, which would flatter LOO by about one nat a dimension. So
     the term is then that of the residual from the mean of the other samples, N / (N - 1) times as
-    long.
+    long. Plug-in parameters of the family are allowed for by `optimism`.
     """
     count = t.shape[1]
     stretch = (count / (count - 1)) ** 2 if mode.location_rule == "mean" else 1.0
@@ -44,6 +45,7 @@ def log_likelihood(mode: Mode, t: Array, log_det: Array) -> Array:
     for start in range(0, len(t), step):
         run = slice(start, start + step)
         terms[run] = mode.problem.radial.log_density(stretch * t[run], log_det[run, None])
+    terms -= optimism(mode)
     return terms
 
 
@@ -55,12 +57,27 @@ def radius_check(mode: Mode, t: xr.DataArray, rng: np.random.Generator) -> xr.Da
     """
     radial, chains, draws, count = mode.problem.radial, *t.shape
     replicates = radial.family.draw_distance(chains * draws * count, radial.dim, rng)
+    replicates = replicates.reshape(t.shape)
+    if mode.location_rule == "mean":
+        replicates = _about_their_mean(replicates, radial.dim, rng)
     observed, replicated = (
         xr.DataArray(
             np.moveaxis(np.quantile(np.sqrt(values), LEVELS, axis=-1), 0, -1),
             {"chain": t["chain"], "draw": t["draw"], "level": LEVELS},
         )
-        for values in (t.values, replicates.reshape(t.shape))
+        for values in (t.values, replicates)
     )
     p_value = (replicated > observed).mean(("chain", "draw"))
     return xr.Dataset({"observed": observed, "replicated": replicated, "p_value": p_value})
+
+
+def _about_their_mean(t: Array, dim: int, rng: np.random.Generator) -> Array:
+    """Squared distances from the mean of each replicate, given those from the true location.
+
+    The data's radii include the error of a plug-in mean, which swamps the least of them. The sum
+    of the other samples is taken to be Gaussian, with the size that their distances give it.
+    """
+    count = t.shape[-1]
+    variance = np.maximum(t.sum(axis=-1, keepdims=True) - t, linalg.EPS * t) / (dim * count**2)
+    result: Array = variance * rng.noncentral_chisquare(dim, (1 - 1 / count) ** 2 * t / variance)
+    return result

@@ -47,8 +47,10 @@ def draw_posterior(data: Any, mode: Mode, arguments: dict[str, Any]) -> xr.DataT
         tree["warmup_posterior"] = xr.DataTree(expand(tree["warmup_posterior"].to_dataset())[0])
     coordinates = tree["posterior"].to_dataset()
     posterior, elements = expand(coordinates)
+    family = mode.problem.radial.family
     posterior.attrs.update(
-        model=str(GroupModel(mode.problem.radial.family, mode.problem.group)),
+        {name: getattr(family, name) for name in mode.free_parameters},
+        model=str(GroupModel(family, mode.problem.group)),
         location_rule=mode.location_rule,
         prior_toward=mode.penalty.toward,
         prior_back=mode.penalty.back,

@@ -14,7 +14,7 @@ from pymc.pytensorf import normalize_rng_param
 from pytensor.tensor.random.utils import normalize_size_param
 
 from groupmodels.families import Family
-from groupmodels.pymc.density import PYTENSOR, act, squared_distance
+from groupmodels.pymc.density import act, log_radial, squared_distance
 from groupmodels.pymc.matrices import Tensor
 
 
@@ -124,7 +124,7 @@ def _logp(op: EllipticalRV, values: list[Tensor], *inputs: Tensor, **_: Any) -> 
     (value,), (_rng, size, mu, log_det, *element), law = values, inputs, op.law
     residuals = law.regroup(value - mu, law.shape, law.sides)
     t = squared_distance(element, residuals, law.sides)
-    logp = law.family.log_radial(t, law.dim, PYTENSOR) + log_det
+    logp = log_radial(law.family, t, law.dim) + log_det
     if not rv_size_is_none(size) and logp.ndim < size.type.shape[0]:
         logp = pt.broadcast_to(logp, size)
     return check_parameters(logp, abs(log_det) < np.inf, msg="the scatter is positive definite")

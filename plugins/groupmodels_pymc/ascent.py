@@ -12,7 +12,7 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from groupmodels.kit import Array, Element, Problem, Solution, equalize, linalg, stacks
-from groupmodels.pymc import PYTENSOR, Chart, log_prior, squared_distance
+from groupmodels.pymc import Chart, log_prior, log_radial, squared_distance
 
 MAX_ROUNDS = 25
 STEPS = 300
@@ -70,7 +70,7 @@ def _model(problem: Problem, chart: Chart, data: dict[str, Array], weights: Arra
         for j, part in enumerate(step):
             pm.Deterministic(f"step_{j}", part)
         t = squared_distance(step, shared["samples"], group.shape)
-        terms = problem.radial.family.log_radial(t, group.dim, PYTENSOR) + group.dim * log_scale
+        terms = log_radial(problem.radial.family, t, group.dim) + group.dim * log_scale
         pm.Potential("likelihood", (weights * terms).sum())
         if problem.penalty:
             roots, inverses = (

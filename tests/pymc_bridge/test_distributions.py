@@ -117,6 +117,22 @@ def test_a_regression_with_dims_data_and_predictives(rng):
     assert new["predictions"]["y"].shape == (1, 4, 7, 3)
 
 
+def test_lists_of_tensors_as_parameters():
+    x, y = pt.dscalar(), np.array([0.3, -1.0])
+    logp = pm.logp(MvLaplace.dist([x, 0.1], [[x, 0.8], [0.8, 1]]), y)
+    assert logp.eval({x: 2.0}) == pytest.approx(laplace_logpdf(y, np.array([2, 0.1]), U), rel=1e-12)
+
+
+@pytest.mark.parametrize(("family", "rate"), [("laplace", np.sqrt(2)), (Kotz(), 1)])
+def test_derivatives_with_a_sample_at_a_cusp(family, rate):
+    scale, y = pt.dscalar(), np.array([[0.0], [3.0]])
+    logp = pm.logp(Elliptical.dist(family, chol=[[scale]]), y).sum()
+    slope = pt.grad(logp, scale)
+    found = [graph.eval({scale: 2.0}) for graph in (logp, slope, pt.grad(slope, scale))]
+    value = stats.laplace(scale=2 / rate).logpdf(y).sum()
+    np.testing.assert_allclose(found, [value, -1 + 0.75 * rate, 0.5 - 0.75 * rate], rtol=1e-12)
+
+
 def test_a_symbolic_matrix_that_is_not_positive_definite():
     cov = pt.dmatrix(shape=(2, 2))
     with pytest.raises(ParameterValueError):
@@ -135,6 +151,7 @@ def test_a_symbolic_matrix_that_is_not_positive_definite():
         (lambda: MvLaplace.dist(np.ones(2), V), "mu has shape"),
         (lambda: MvLaplace.dist(0, V, shape=(5, 2)), "observations of shape"),
         (lambda: MvLaplace.dist(cov=V + 0j), "complex"),
+        (lambda: Elliptical.dist("laplace", cov=[U, V]), "as a tuple"),
         (lambda: Elliptical.dist("student_t", cov=V), "value for df"),
         (lambda: lognormal_scatter("s", gm.groups.Dag(2, [(0, 1)])), "Dag"),
         (lambda: lognormal_scatter("s", gm.groups.Isotropic(2), median=[1, 2]), "does not allow"),

@@ -7,7 +7,7 @@ import xarray as xr
 from scipy import stats
 
 import groupmodels as gm
-from groupmodels.pymc import build_model
+from groupmodels.pymc import KLPrior, build_model
 
 QUIET = {"chains": 2, "cores": 1, "random_seed": 0, "progressbar": False}
 TINY = QUIET | {"draws": 15, "tune": 25, "compute_convergence_checks": False}
@@ -44,10 +44,34 @@ def test_scalars_with_a_sampled_location_and_a_plug_in_df(rng, interpreted):
     y = 5 + rng.standard_t(3, 60)
     tree = gm.sample(y, "student_t", discard_tuned_samples=False, **TINY)
     assert set(tree["warmup_posterior"].data_vars) <= {"factor_0", "location"}
-    draw = tree["posterior"].isel(chain=0, draw=4)
-    df = float(tree["posterior"].attrs["model"].split("df=")[1].split(")")[0])
-    law = stats.t(df, draw["location"].item(), np.sqrt(draw["factor_0"].item()))
-    np.testing.assert_allclose(tree["log_likelihood"]["observed"][0, 4], law.logpdf(y), rtol=1e-3)
+    posterior = tree["posterior"]
+    scales = np.sqrt(posterior["factor_0"].values[..., 0])
+    law = stats.t(posterior.attrs["df"], posterior["location"].values.reshape(scales.shape), scales)
+    lowered = law.logpdf(y) - tree["log_likelihood"]["observed"].values
+    assert np.ptp(lowered, axis=(0, 1)).max() < 1e-9
+    assert 0.3 < lowered[0, 0].sum() < 3
+
+
+@pytest.mark.filterwarnings("ignore:.*diverged")
+@pytest.mark.parametrize("name", [None, "variable", "factor_0"])
+def test_arviz_takes_any_name_of_an_axis(name, rng, interpreted):
+    from matplotlib import pyplot
+
+    pyplot.switch_backend("agg")
+    y = rng.laplace(size=(12, 1))
+    tree = gm.sample(xr.DataArray(y, dims=("model", name)) if name else y, "laplace", **TINY)
+    assert az.summary(tree).index.tolist() == ["factor_0[0, 0]"]
+    az.plot_trace_dist(tree, backend="matplotlib")
+    pyplot.close("all")
+
+
+@pytest.mark.slow
+def test_the_prior_of_build_model_can_be_sampled(rng):
+    y = rng.standard_normal((30, 2))
+    model = build_model(y, location=0, prior=KLPrior(2.0, toward=6, back=0))
+    prior = pm.sample(2000, model=pm.do(model, {"observed": y}), **QUIET)
+    variances = prior["posterior"]["factor_0"].values[:, ::4, 0, 0].ravel()
+    assert stats.kstest(variances, stats.invgamma(2.5, scale=6).cdf).pvalue > 1e-3
 
 
 @pytest.mark.slow
