@@ -19,6 +19,8 @@ from groupmodels.numerics.threads import map_in_order
 
 BLOCK_VALUES = 125_000
 """A block of this many doubles stays in the processor's cache, yet dwarfs Python's overhead."""
+MANY_BLOCKS = 64
+"""Data that fills this many blocks takes them twice as long, so threads wait less on each other."""
 MAX_BLOCK_VALUES = 2**21
 BLOCKS_PER_TASK = 2
 """Threads take blocks in runs of a fixed length, so that sums do not depend on their number."""
@@ -105,9 +107,14 @@ class Rows:
         values = np.asarray(kept.values, dtype).reshape(len(kept), prod(kept.values.shape[1:]))
         return Rows(values, kept.weights, kept.mixing, kept.positions)
 
-    def blocks(self) -> Iterator["Rows"]:
-        """Non-empty blocks, loaded."""
+    @property
+    def step(self) -> int:
+        """The number of samples in a block."""
         step = block_length(self.values.shape[1:])
+        return 2 * step if len(self) >= MANY_BLOCKS * step else step
+
+    def blocks(self, step: int) -> Iterator["Rows"]:
+        """Non-empty blocks of up to ``step`` samples, loaded."""
         for start in range(0, len(self), step):
             if block := (self if step >= len(self) else self[start : start + step]).loaded():
                 yield block
@@ -116,8 +123,9 @@ class Rows:
         """The sum of a function over all blocks."""
         if is_dask(self.values):
             return cast(T, self._total_by_dask(function))
-        step = BLOCKS_PER_TASK * block_length(self.values.shape[1:])
-        return cast(T, total_in_runs(len(self), step, lambda run: _fold(function, self[run])))
+        step = self.step
+        fold = partial(_fold, function, step)
+        return cast(T, total_in_runs(len(self), BLOCKS_PER_TASK * step, lambda r: fold(self[r])))
 
     def _total_by_dask(self, function: Callable[["Rows"], Any]) -> Any:
         from dask import delayed
@@ -139,14 +147,15 @@ def _chosen_values(chosen: Array, rows: Rows) -> list[Array]:
     return [rows.values[np.isin(rows.positions, chosen)]]
 
 
-def _fold(function: Callable[[Rows], Any], rows: Rows) -> Any:
-    result = add_all(map(function, rows.blocks()))
+def _fold(function: Callable[[Rows], Any], step: int, rows: Rows) -> Any:
+    result = add_all(map(function, rows.blocks(step)))
     _release(rows.values)
     return result
 
 
 def _fold_chunk(function: Callable[[Rows], Any], extras: Rows, chunk: Array) -> Any:
-    return _fold(function, Rows(chunk, extras.weights, extras.mixing, extras.positions))
+    rows = replace(extras, values=chunk)
+    return _fold(function, rows.step, rows)
 
 
 def _release(values: Array) -> None:

@@ -175,7 +175,8 @@ class Samples:
     def _cache(self) -> list[Batch]:
         if not self.rows.in_memory or len(self.rows) * self.size > CACHED_VALUES:
             return []
-        return [_batch(self.location, self.shape, rows).kept() for rows in self.rows.blocks()]
+        blocks = self.rows.blocks(self.rows.step)
+        return [_batch(self.location, self.shape, rows).kept() for rows in blocks]
 
     def take(self, count: int | None = None) -> Batch:
         """Up to ``count`` samples, spread evenly over the data, as one batch; by default all."""

@@ -4,10 +4,11 @@ BLAS gains nothing from threads on a block that fits in cache. So a pass borrows
 BLAS was allowed, and ``threadpoolctl`` or ``OMP_NUM_THREADS`` limits both.
 """
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from functools import cache
+from functools import cache, lru_cache
 from threading import Lock
 from typing import Any
 
@@ -45,6 +46,12 @@ borrow_threads = _Loan()
 """A context in which BLAS runs on one thread; it yields how many BLAS had."""
 
 
+@lru_cache(maxsize=1)
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Starting threads costs as much as a short pass. A forked process needs its own."""
+    return ThreadPoolExecutor(threads, thread_name_prefix="groupmodels")
+
+
 def map_in_order[T, R](function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """Like ``map``, on as many threads as BLAS is allowed."""
     if len(items) < 2:
@@ -54,5 +61,4 @@ def map_in_order[T, R](function: Callable[[T], R], items: Sequence[T]) -> Iterat
         if threads == 1:
             yield from map(function, items)
             return
-        with ThreadPoolExecutor(threads) as pool:
-            yield from pool.map(function, items)
+        yield from _pool(threads, os.getpid()).map(function, items)

@@ -81,6 +81,20 @@ def test_threads_change_nothing(rng):
     assert max(relative_error(fit.scatter, expected.scatter) for fit in fits) < 1e-9
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_a_forked_process_has_threads_of_its_own():
+    script = """
+import multiprocessing, numpy as np, scipy.linalg, groupmodels as gm, threadpoolctl
+def loglik():
+    return gm.fit(np.random.default_rng(0).standard_normal((100_000, 10))).loglik
+with threadpoolctl.threadpool_limits(2):
+    before = loglik()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(loglik).get(60) == before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 def test_an_interrupt_stops_the_pass(threads, rng, request):
     # A process that a shell starts in the background ignores SIGINT.
