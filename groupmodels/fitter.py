@@ -13,8 +13,6 @@ from groupmodels.fitting.analysis import posed, report_on
 from groupmodels.fitting.joint import Outcome, optimize
 from groupmodels.fitting.prior import Shrinkage
 from groupmodels.fitting.solving import SolverLike, chosen_solver
-from groupmodels.missing.em import fit_observed
-from groupmodels.missing.incomplete import count_missing
 from groupmodels.model import GroupLike, GroupModel, ModelLike
 from groupmodels.numerics.linalg import Element
 from groupmodels.question import Question
@@ -90,8 +88,11 @@ def fit(
         raise ValueError(f"missing must be None or 'em', got {missing!r}.")
     dataset = read(data)
     question = Question.read(dataset, model, group, location, weights, mixing)
-    if missing and count_missing(dataset, question.weights):
-        return Fit(**vars(fit_observed(dataset, question, prior, solver)))
+    if missing:
+        from groupmodels.missing import em, incomplete
+
+        if incomplete.count_missing(dataset, question.weights):
+            return Fit(**vars(em.fit_observed(dataset, question, prior, solver)))
     with posed(dataset, question) as plain:
         prior = prior and prior.resolved(dataset, question, plain)
         problem = replace(plain, penalty=prior.penalty(plain)) if prior else plain

@@ -1,18 +1,19 @@
-"""The result of a fit."""
+"""The result of a fit. Its methods load the code of an analysis only when it is asked for."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from groupmodels.estimate import PointEstimate
-from groupmodels.inference import invariance
-from groupmodels.inference.estimates import Estimate, Parameters
-from groupmodels.inference.intervals import errors_of, intervals
-from groupmodels.inference.outliers import Outliers, outliers
-from groupmodels.inference.summary import Summary, summary
-from groupmodels.inference.wishart import SamplingDistribution, sampling_distribution
-from groupmodels.missing.imputation import impute
 from groupmodels.overview import overview
+
+if TYPE_CHECKING:
+    from groupmodels.inference.estimates import Estimate, Parameters
+    from groupmodels.inference.outliers import Outliers
+    from groupmodels.inference.summary import Summary
+    from groupmodels.inference.wishart import SamplingDistribution
 
 
 class Fit(PointEstimate):
@@ -33,6 +34,8 @@ class Fit(PointEstimate):
         >>> list(table.columns), len(table.loc["correlation"])
         (['estimate', 'standard_error', 'lower', 'upper'], 45)
         """
+        from groupmodels.inference.summary import summary
+
         return summary(self, level, sandwich)
 
     def intervals(self, level: float = 0.95, *, sandwich: Any = None) -> Parameters[Estimate]:
@@ -63,6 +66,8 @@ class Fit(PointEstimate):
         >>> print(f"{mean.value:.2f} in ({mean.lower:.2f}, {mean.upper:.2f})")
         6.00 in (2.56, 9.44)
         """
+        from groupmodels.inference.intervals import errors_of, intervals
+
         return intervals(errors_of(self, sandwich), level)
 
     def standard_errors(self, *, sandwich: Any = None) -> Parameters[Any]:
@@ -104,7 +109,10 @@ class Fit(PointEstimate):
         >>> bool(risk.lower < risk.value < risk.upper)
         True
         """
-        return invariance.estimate(errors_of(self, sandwich), function, level)
+        from groupmodels.inference.intervals import errors_of
+        from groupmodels.inference.invariance import estimate
+
+        return estimate(errors_of(self, sandwich), function, level)
 
     def sampling_distribution(self) -> SamplingDistribution:
         """For the Gaussian under the general group, the exact laws of the mean and the scatter.
@@ -118,6 +126,8 @@ class Fit(PointEstimate):
         >>> int(gm.fit([4.0, 5.0, 6.0, 9.0]).sampling_distribution().scatter.df)
         3
         """
+        from groupmodels.inference.wishart import sampling_distribution
+
         return sampling_distribution(self)
 
     def outliers(self, data: Any) -> Outliers:
@@ -132,6 +142,8 @@ class Fit(PointEstimate):
         >>> print(gm.fit(returns, "laplace").outliers(returns).to_frame().index[0].date())
         2015-01-15
         """
+        from groupmodels.inference.outliers import outliers
+
         return outliers(self, data)
 
     def impute(self, data: Any) -> Any:
@@ -143,4 +155,6 @@ class Fit(PointEstimate):
         >>> gm.fit([[2, 1], [1, 2], [-2, -1], [-1, -2]]).impute([[1.0, float("nan")]]).round(6)
         array([[1. , 0.8]])
         """
+        from groupmodels.missing.imputation import impute
+
         return impute(self, data)

@@ -100,6 +100,7 @@ def test_a_fit_loads_nothing_heavy():
 import sys, numpy as np, groupmodels as gm
 print(gm.fit(np.random.default_rng(0).normal(size=(50, 3, 4)), "matrix_laplace"), file=sys.stderr)
 heavy = "pymc pytensor numba pandas xarray dask sklearn matplotlib scipy.stats scipy.optimize"
+heavy += " scipy.sparse groupmodels.inference groupmodels.missing"
 print([name for name in heavy.split() if name in sys.modules])
 """
     assert run(script).stdout == "[]\n"

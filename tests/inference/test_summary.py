@@ -1,6 +1,4 @@
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -82,12 +80,3 @@ def test_a_fit_with_missing_cells_says_what_it_is(rng):
     assert table.loglik["normal"] == fit.loglik
     with pytest.raises(ValueError, match="different data"):
         gm.compare({"gaps": fit, "filled": gm.fit(fit.impute(data))})
-
-
-def test_a_fit_loads_no_heavy_package():
-    script = (
-        "import sys, groupmodels as gm; repr(gm.fit([[1, 2], [3, 1], [0, 0], [2, 5]]));"
-        "heavy = 'pandas xarray matplotlib scipy.stats scipy.optimize scipy.sparse'.split();"
-        "assert not sys.modules.keys() & heavy, sys.modules.keys() & heavy"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)

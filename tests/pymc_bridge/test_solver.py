@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -78,14 +75,6 @@ def test_refusals(data):
     for group in (groups.Dag(4, [(0, 1)]), groups.Finite([np.diag([1, 1, 1, -1])])):
         with pytest.raises(ValueError, match=type(group).__name__):
             gm.fit(data, group=group, solver="pymc")
-
-
-def test_an_ordinary_fit_loads_nothing_heavy():
-    code = (
-        "import sys, groupmodels as gm; gm.fit([[0, 1], [2, 0], [1, 5], [3, 3]], 'laplace');"
-        "assert not {'pymc', 'pytensor', 'numba', 'pandas', 'xarray'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.slow
