@@ -17,9 +17,6 @@ from groupmodels.model import GroupModel
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import Array, Element
 
-ASYMMETRY = 1e-6
-"""Relative to the diagonal, a larger asymmetry is more than single-precision rounding."""
-
 type Seed = int | np.random.Generator | None
 
 
@@ -66,10 +63,7 @@ class Distribution:
     @cached_property
     def roots(self) -> Element:
         """The inverse of each matrix of `element`: a square root of each factor."""
-        # The inverse of a triangular matrix has exact zeros, which pivoting would spoil.
-        return tuple(
-            np.tril(root) if root.ndim > 1 else root for root in map(linalg.inverse, self.element)
-        )
+        return tuple(map(linalg.inverse, self.element))
 
     @property
     def factors(self) -> Element:

@@ -5,10 +5,13 @@ from numpy.typing import ArrayLike
 
 from groupmodels.data.labels import Labels
 from groupmodels.data.reading import read_any
-from groupmodels.distributions import ASYMMETRY, Distribution
+from groupmodels.distributions import Distribution
 from groupmodels.model import GroupModel, ModelLike, resolve_model
 from groupmodels.numerics import linalg
 from groupmodels.numerics.linalg import Array
+
+ASYMMETRY = 1e-6
+"""Relative to the diagonal, a larger asymmetry is more than single-precision rounding."""
 
 
 def _whitener(factor: Array, position: int) -> Array:

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 
 from groupmodels.data.labels import Labels
+from groupmodels.data.moments import scan
+from groupmodels.data.passes import Rows
 from groupmodels.data.reading import Dataset, read
 from groupmodels.errors import ConvergenceError, NoMLEError
 from groupmodels.fitter import fit
@@ -218,7 +220,8 @@ class GroupDiscriminant(ClassifierMixin, _Estimator):  # type: ignore[misc]
         self.priors_ = self._class_probabilities(counts)
         dataset = self._training_set(samples)
         members = [np.flatnonzero(which == k) for k in range(len(counts))]
-        classes = [replace(dataset, values=dataset.values[rows], index=rows) for rows in members]
+        values = dataset.values
+        classes = [replace(dataset, values=values.take(rows, 0), index=rows) for rows in members]
         if self.kind == "quadratic":
             self.distributions_ = [
                 self._fit(part, context=f"This is class {label}. ").distribution
@@ -228,7 +231,10 @@ class GroupDiscriminant(ClassifierMixin, _Estimator):  # type: ignore[misc]
         centres = np.array([self._centre(part) for part in classes])
         # Residuals about a typical value keep the size, and so the rounding, of the raw data.
         origin = centres.mean(axis=0)
-        pooled = replace(dataset, values=dataset.values - centres[which] + origin)
+        residuals = centres.take(which, 0)
+        np.subtract(values, residuals, out=residuals)
+        residuals += origin
+        pooled = replace(dataset, values=residuals)
         law = self._fit(pooled, origin, "This is the scatter within classes. ").distribution
         self.distributions_ = [replace(law, location=centre) for centre in centres]
         return self
@@ -250,16 +256,19 @@ class GroupDiscriminant(ClassifierMixin, _Estimator):  # type: ignore[misc]
             # The weak prior lets a column be constant within one class.
             with suppress(NoMLEError):
                 return fit(part, model.family, group=Diagonal(dim), prior=Shrinkage(1)).location
-        mean = values.mean(axis=0, dtype=float)
-        return np.asarray(mean + (values - mean).mean(axis=0))
+        return scan(part, Rows.of(values)).mean.reshape(part.shape)
+
+    def _log_joint(self, X: ArrayLike) -> Array:
+        samples = self._new_samples(X)
+        densities = np.array([law.logpdf(samples) for law in self.distributions_]).T
+        with np.errstate(divide="ignore"):
+            return np.asarray(
+                densities.clip(-LOG_DENSITY_LIMIT, LOG_DENSITY_LIMIT) + np.log(self.priors_)
+            )
 
     def predict_log_proba(self, X: ArrayLike) -> Array:
         """The logarithm of each class's posterior probability."""
-        samples = self._new_samples(X)
-        densities = np.column_stack([law.logpdf(samples) for law in self.distributions_])
-        with np.errstate(divide="ignore"):
-            joint = densities.clip(-LOG_DENSITY_LIMIT, LOG_DENSITY_LIMIT) + np.log(self.priors_)
-        return np.asarray(log_softmax(joint, axis=1))
+        return np.asarray(log_softmax(self._log_joint(X), axis=1))
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """The posterior probability of each class."""
@@ -272,5 +281,5 @@ class GroupDiscriminant(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def predict(self, X: ArrayLike) -> Array:
         """The most probable class."""
-        best = self.predict_log_proba(X).argmax(axis=1)
+        best = self._log_joint(X).argmax(axis=1)
         return np.asarray(self.classes_[best])

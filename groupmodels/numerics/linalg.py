@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from groupmodels.numerics import triangular as triangular_product
+from groupmodels.numerics.triangular import is_lower
 
 type Array = NDArray[Any]
 type Element = tuple[Array, ...]
@@ -83,13 +84,23 @@ def congruence(outer: Array, inner: Array) -> Array:
 
 
 def inverse(matrix: Array) -> Array:
-    """The matrix inverse."""
-    return 1 / matrix if matrix.ndim == 1 else np.linalg.inv(matrix)
+    """The matrix inverse; for a stack of matrices, of each."""
+    if matrix.ndim == 1:
+        return 1 / matrix
+    if matrix.ndim > 2 or not is_lower(matrix):
+        return np.linalg.inv(matrix)
+    result: Array
+    result, failed = (lapack.ztrtri if matrix.dtype.kind == "c" else lapack.dtrtri)(matrix, lower=1)
+    if failed:
+        raise np.linalg.LinAlgError("the matrix is singular")
+    return result
 
 
 def log_abs_det(matrix: Array) -> Any:
     """Log |det M|; for a stack of matrices, of each."""
-    return np.log(np.abs(matrix)).sum() if matrix.ndim == 1 else np.linalg.slogdet(matrix)[1]
+    if matrix.ndim > 2 or not is_lower(matrix):
+        return np.linalg.slogdet(matrix)[1]
+    return np.log(np.abs(diagonal(matrix))).sum()
 
 
 def abs2(array: Array) -> Array:
@@ -100,6 +111,11 @@ def abs2(array: Array) -> Array:
 def double(array: Array) -> Array:
     """The array in double precision."""
     return array.astype(np.promote_types(array.dtype, float), copy=False)
+
+
+def single(array: Array) -> Array:
+    """The array in single precision."""
+    return array.astype(np.complex64 if array.dtype.kind == "c" else np.float32)
 
 
 def squared_norm(array: Array) -> float:
@@ -138,7 +154,7 @@ def triangular(matrix: Array) -> Array:
     """The lower triangular G with a positive diagonal and G* G = M* M."""
     if matrix.ndim == 1:
         return np.abs(matrix)
-    lower = np.linalg.qr(matrix[:, ::-1], mode="r")[::-1, ::-1]
+    lower = matrix if is_lower(matrix) else np.linalg.qr(matrix[:, ::-1], mode="r")[::-1, ::-1]
     return product(np.sign(lower.diagonal()).conj(), lower)
 
 

@@ -39,6 +39,11 @@ def _above_diagonal(side: int) -> NDArray[Any]:
     return ~np.tri(side, dtype=bool)
 
 
+def is_lower(matrix: NDArray[Any]) -> bool:
+    """Whether a matrix, or the diagonal that stands for one, is lower triangular."""
+    return matrix.ndim == 1 or not np.count_nonzero(matrix[_above_diagonal(len(matrix))])
+
+
 def suits(matrix: NDArray[Any], array: NDArray[Any], in_place: bool) -> bool:
     """Whether the matrix is lower triangular, and the product worth doing here."""
     return (
@@ -46,7 +51,7 @@ def suits(matrix: NDArray[Any], array: NDArray[Any], in_place: bool) -> bool:
         and LEAST_VALUES <= array.size < 2**31
         and matrix.dtype == array.dtype
         and array.dtype in _ROUTINES
-        and not np.count_nonzero(matrix[_above_diagonal(len(matrix))])
+        and is_lower(matrix)
     )
 
 

@@ -9,8 +9,8 @@ import pytensor.tensor as pt
 from pytensor.graph.basic import Constant, Variable
 
 from groupmodels import plugins
-from groupmodels.distributions import ASYMMETRY
 from groupmodels.families import Family
+from groupmodels.freezing import ASYMMETRY
 from groupmodels.pymc.density import as_double
 from groupmodels.pymc.matrices import Tensor, invert_lower
 from groupmodels.pymc.variable import Law, Whitened

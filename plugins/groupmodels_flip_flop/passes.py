@@ -61,8 +61,7 @@ class Passes:
         if self.has_single and rounding < accuracy:
             scales = [np.abs(part).max() for part in g[1:]]
             g = (g[0] * (self._unit * np.prod(scales)), *map(np.divide, g[1:], scales))
-            dtype = self._single[0].stack.dtype
-            rounded = tuple(part.astype(dtype if part.dtype.kind == "c" else "f") for part in g)
+            rounded = tuple(map(linalg.single, g))
             over = partial(total_over, self._single)
             if quadratic:
                 return self._norm_sums(g, rounded, turn[0], over)
@@ -90,7 +89,7 @@ class Passes:
 
 def _in_single_precision(unit: float, batch: Batch) -> list[Batch]:
     stack = batch.stack if unit == 1 else batch.stack / unit
-    return [Batch(stack.astype("F" if stack.dtype.kind == "c" else "f"), batch.weights).kept()]
+    return [Batch(linalg.single(stack), batch.weights).kept()]
 
 
 def _condense(problem: Problem) -> Batch | None:
