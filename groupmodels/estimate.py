@@ -125,8 +125,7 @@ class PointEstimate:
     @property
     def variances(self) -> Array:
         """The diagonal of `scatter`, in the shape of an observation."""
-        squares = map(linalg.abs2, self.distribution.roots)
-        diagonals = (part if part.ndim == 1 else part.sum(axis=1) for part in squares)
+        diagonals = (linalg.column_squares(root.T) for root in self.distribution.roots)
         return np.reshape(reduce(np.multiply.outer, diagonals), self.labels.shape)
 
     @property

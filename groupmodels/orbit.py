@@ -71,7 +71,7 @@ class Orbit:
         return self.group.action(g, self.data)
 
     def _element(self, g: Any) -> Element:
-        return tuple(map(np.ones, self.group.shape)) if g is None else self.group.split(g)
+        return self.group.identity() if g is None else self.group.split(g)
 
     def norm(self, g: Any = None) -> float:
         """The norm |g . Y^W|."""

@@ -47,9 +47,18 @@ def solve(operator: Operator, target: Array, rtol: float, max_steps: int) -> Arr
 
 @dataclass(frozen=True)
 class Probe:
-    """The projection of a random vector on the kernel, and the least eigenvalue off the kernel."""
+    """What is left of a random unit vector once it is projected on the kernel.
+
+    Attributes
+    ----------
+    kernel, share
+        Its direction, or None if nothing is left; and its squared length.
+    gap
+        The least eigenvalue off the kernel.
+    """
 
     kernel: Array | None
+    share: float
     gap: float
 
 
@@ -61,7 +70,7 @@ def probe(operator: Operator, start: Array, floor: float, max_steps: int) -> Pro
     vanished = MISS_PROBABILITY**2 / len(start)
     residual = -operator(start)
     if squared_norm(residual) <= floor**2:
-        return Probe(start, np.inf)
+        return Probe(start, 1.0, np.inf)
     alphas, betas = [], []
     for x, size, alpha, beta in islice(_iterate(operator, start, residual, renew=True), max_steps):
         alphas.append(alpha)
@@ -69,7 +78,7 @@ def probe(operator: Operator, start: Array, floor: float, max_steps: int) -> Pro
         length = squared_norm(x)
         if length < vanished or size <= floor**2 * length:
             kernel = None if length < vanished else x / np.sqrt(length)
-            return Probe(kernel, _least_ritz_value(np.array(alphas), np.array(betas[:-1])))
+            return Probe(kernel, length, _least_ritz_value(np.array(alphas), np.array(betas[:-1])))
     return None
 
 

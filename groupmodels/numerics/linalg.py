@@ -108,6 +108,11 @@ def abs2(array: Array) -> Array:
     return array.real**2 + array.imag**2 if array.dtype.kind == "c" else array * array
 
 
+def column_squares(matrix: Array) -> Array:
+    """The squared length of each column."""
+    return abs2(matrix) if matrix.ndim == 1 else np.asarray(abs2(matrix).sum(axis=0))
+
+
 def double(array: Array) -> Array:
     """The array in double precision."""
     return array.astype(np.promote_types(array.dtype, float), copy=False)

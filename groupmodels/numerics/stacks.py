@@ -84,7 +84,7 @@ def marginal(left: Array, right: Array, factor: int, only_diagonal: bool) -> Arr
 
 def amplified(g: Element, variances: Array) -> Array:
     """For independent entries with these variances, the expected |g y|^2 of each sample."""
-    gains = [linalg.abs2(part) if part.ndim == 1 else linalg.abs2(part).sum(axis=0) for part in g]
+    gains = list(map(linalg.column_squares, g))
     total: Array = (gains[0] @ variances.reshape(len(variances), -1)).reshape(variances.shape[1:])
     for gain in gains[:0:-1]:
         total = total @ gain

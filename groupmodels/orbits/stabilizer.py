@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from groupmodels.orbits.point import Point
 
 NOISE_MARGIN = 10
 """A singular value within this many times the rounding noise counts as zero."""
+RANK_MARGIN = 4
+"""A direction is empty if its values are within this many times sqrt(p) of their rounding noise."""
 RESOLUTION = 1e-7
 """The Hessian squares singular values, so a minimisation cannot resolve any below this."""
 PROBE_STEPS = 3000
@@ -77,7 +79,7 @@ def stabilizer_dimension(point: Point, noise: float) -> int | None:
     if point.algebra.is_small(point.stack):
         values = np.linalg.svd(point.tangent(), compute_uv=False)
         return point.algebra.dimension - int((values >= zero_level(noise)).sum())
-    return _saturate(_probes(point, point.tangent_gram, False, noise), _rank)
+    return _saturate(_while_few(point, _probes(point, point.tangent_gram, False, noise)), _rank)
 
 
 def spectrum(point: Point, noise: float, at_most: int | None = None) -> Spectrum | None:
@@ -133,9 +135,18 @@ def _spectrum_by_probing(point: Point, noise: float, hermitian: bool) -> Spectru
         )
     elif exact:
         dimension = _saturate(
-            chain([first], probes), lambda found: _rank([*map(linalg.as_real, found)])
+            _while_few(point, chain([first], probes)),
+            lambda found: _rank([*map(linalg.as_real, found)]),
         )
     return Spectrum(True, dimension, compact, first.gap, exact, None if compact else direction)
+
+
+def _while_few(
+    point: Point, probes: Iterator[krylov.Probe | None]
+) -> Iterator[krylov.Probe | None]:
+    """A kernel holds about its share of a random vector, so one probe shows if it is too large."""
+    most = 4 * MAX_PROBES / point.algebra.dimension
+    return takewhile(lambda probe: probe is None or probe.share < most, probes)
 
 
 def _rank(vectors: list[Array]) -> int:

@@ -7,7 +7,7 @@ from math import lcm
 import numpy as np
 
 from groupmodels.data.samples import Batch
-from groupmodels.groups import General
+from groupmodels.groups import Diagonal, General
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import Array, Element
 from groupmodels.orbits import flags
@@ -21,6 +21,8 @@ from groupmodels.verdicts.verdict import Certificate
 NEARLY_BALANCED = 1e-3
 """Where no theorem gives a threshold, a moment map this small counts as a bounded likelihood."""
 LEAST_OBSTRUCTION = 1e-9
+VISIBLE = 1e-10
+"""A column that the element shrinks to this fraction of the data could hide in the slack."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,8 @@ class Escape(Certificate):
         if not all(f.spans(linalg.shift(x, 1.0)) and abs(w.mean()) < TIE for f, x, w in pairs):
             return False
         with np.errstate(over="ignore", invalid="ignore"):
+            if not self._sees_every_column(problem):
+                return False
             slope = self.slope(problem)
         if self.balanced is None:
             return slope < -TIE
@@ -113,6 +117,18 @@ class Escape(Certificate):
         point = witness.at(problem.objective, self.balanced)
         bounded = proves_bounded(point, point.noise(witness.noise))
         return bounded and self.leaves_orbit(problem, cloud)
+
+    def _sees_every_column(self, problem: Problem) -> bool:
+        """Where the group can change a column's units, being small does not make it zero."""
+        samples = problem.samples
+        least = VISIBLE**2 * samples.total(partial(_energy, self.element)).mean()
+        gains = tuple(map(linalg.column_squares, self.element))
+        seen, varies = stacks.act(gains, samples.spread), ~samples.constant
+        return all(
+            (stacks.slice_sums(seen, j) > least)[stacks.slice_sums(varies, j) > 0].all()
+            for j, factor in enumerate(problem.group.factors)
+            if isinstance(factor, General | Diagonal)
+        )
 
     def leaves_orbit(self, problem: Problem, cloud: Cloud) -> bool:
         """Whether the limit lies outside the orbit, so that no element attains it."""

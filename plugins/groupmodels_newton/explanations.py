@@ -16,9 +16,7 @@ def _involved(problem: Problem, escape: Escape, factor: int, directions: Array) 
     if basis.ndim == 1:
         return np.flatnonzero(directions)
     samples = problem.samples
-    gains = tuple(
-        linalg.abs2(b) if b.ndim == 1 else linalg.abs2(b).sum(axis=0) for b in escape.basis
-    )
+    gains = tuple(map(linalg.column_squares, escape.basis))
     spread = stacks.slice_sums(stacks.act(gains, samples.spread, skip=factor), factor)
     contributions = np.sqrt(linalg.abs2(basis[directions]).sum(axis=0) * spread)
     level = INVOLVED + 1000 * np.max(samples.dataset.eps)

@@ -7,10 +7,18 @@ from functools import partial
 import numpy as np
 
 import groupmodels as gm
-from groupmodels.kit import Array, Element, Escape, Problem, equalize, flags, linalg, stacks
+from groupmodels.kit import (
+    Array,
+    Element,
+    Escape,
+    Problem,
+    equalize,
+    flags,
+    linalg,
+    stabilizer,
+    stacks,
+)
 
-RANK_MARGIN = 4
-"""A direction is empty if its values are within this many times sqrt(p) of their rounding noise."""
 ARITHMETIC = 32 * linalg.EPS
 """Columns that were computed from others carry the rounding of more than one operation."""
 RIDGE = 1e-14
@@ -71,7 +79,7 @@ def find_deficiency(problem: Problem) -> Deficiency | None:
         values, frame = (
             (shares.real, np.ones(factor.dim)) if factor.diagonal else np.linalg.eigh(shares)
         )
-        margin = RANK_MARGIN * (1 if factor.diagonal else np.sqrt(factor.dim))
+        margin = stabilizer.RANK_MARGIN * (1 if factor.diagonal else np.sqrt(factor.dim))
         empty = values >= 1 / (1 + margin**2)
         if empty.any():
             flag = flags.Flag(

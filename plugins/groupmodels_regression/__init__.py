@@ -14,11 +14,9 @@ from groupmodels.kit import (
     Problem,
     Solution,
     Verdict,
+    stabilizer,
     stacks,
 )
-
-RANK_MARGIN = 4
-"""A direction is empty if its values are within this many times sqrt(p) of their rounding noise."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ def _regressions(problem: Problem) -> list[_Regression]:
     columns = stacks.rows(cloud.stack) * np.sqrt(cloud.weights)[:, None] / noise
     found = []
     for child, parents in enumerate(group.parents):
-        margin = RANK_MARGIN * np.sqrt(len(parents) + 1)
+        margin = stabilizer.RANK_MARGIN * np.sqrt(len(parents) + 1)
         padded = np.pad(columns[:, [*parents, child]], ((0, len(parents)), (0, 0)))
         left, values, right = np.linalg.svd(padded[:, :-1], full_matrices=False)
         kept = values > margin

@@ -127,3 +127,13 @@ def test_a_long_hidden_flag_is_never_taken_for_a_minimum(rng):
     draw = _Draw(rng, "real")
     x = draw.hide(np.triu(draw(3, 80, 80)), "kronecker", 10.0)
     assert gm.stability(x, location=0).label in ("semistable", "undecided")
+
+
+@pytest.mark.parametrize("unit", [1, 1e-9, 1e-14, 1e-30])
+@pytest.mark.parametrize("shape", [(30, 4), (30, 3, 4)])
+def test_a_small_column_does_not_pass_for_an_empty_one(shape, unit, rng):
+    y, units = normal(rng, *shape), np.array([1, 1, 1, 0.0])
+    report = gm.stability(y * units)
+    assert report.verify(y * units)
+    units[-1] = unit
+    assert not report.verify(y * units)
