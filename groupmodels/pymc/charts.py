@@ -32,7 +32,9 @@ def require_supported(group: Group, is_complex: bool = False) -> None:
         )
     if not group.self_adjoint:
         raise ValueError(
-            f"{group} is not self-adjoint, so it is not supported in PyMC. gm.fit takes it."
+            f"{group} is not supported in PyMC. The coordinates there are built from a Lie algebra "
+            "that is closed under transposes, and a group of this kind is not defined by one. "
+            "gm.fit takes it."
         )
 
 

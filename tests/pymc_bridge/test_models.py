@@ -132,8 +132,8 @@ def test_constant_entries_are_left_out(group, shapes, rng):
     ("options", "message"),
     [
         ({"data": np.eye(3) * 1j}, "Complex"),
-        ({"group": groups.Dag(3, [(0, 1)])}, "Dag"),
-        ({"group": groups.Finite([np.diag([1, 1, -1])])}, "Finite"),
+        ({"group": groups.Dag(3, [(0, 1)])}, "Dag.* is not supported in PyMC"),
+        ({"group": groups.Finite([np.diag([1, 1, -1])])}, "Finite.* is not supported in PyMC"),
         ({"prior": "flat"}, "prior must be"),
         ({"prior": KLPrior([1, 2])}, "target must be"),
         ({"prior": KLPrior(back=0), "model": "laplace"}, "improper"),
