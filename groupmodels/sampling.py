@@ -24,9 +24,9 @@ def sample(
     Parameters
     ----------
     data, model, group
-        As for `fit`. The data must be real and the group self-adjoint. Free parameters of the
-        family, such as the Student-t's ``df``, are not sampled but fixed at the mode, so in few
-        dimensions the intervals for the overall scale are too narrow.
+        As for `fit`. The data must be real, and the group neither a ``Dag`` nor ``Finite``. Free
+        parameters of the family, such as the Student-t's ``df``, are sampled, each with a
+        log-uniform prior on its range.
     location
         A fixed number or array. With None it is sampled, unless the family uses the sample mean
         because of a pole, as the Laplace does.
@@ -40,8 +40,9 @@ def sample(
     -------
     xarray.DataTree
         ``posterior`` holds ``factor_0``, ``factor_1``, ... as in `Fit.factors`, less the entries
-        that the group fixes, and ``location`` if it is sampled. ``log_likelihood`` has one term
-        per sample, and ``radius_check`` a predictive check on the Mahalanobis radius.
+        that the group fixes; ``location`` if it is sampled; and each free parameter of the family
+        under its own name. ``log_likelihood`` has one term per sample, and ``radius_check`` a
+        predictive check on the Mahalanobis radius.
 
     Raises
     ------

@@ -11,6 +11,7 @@ from pytensor.graph.basic import Variable
 from groupmodels.families import Family, Namespace
 from groupmodels.pymc.bessel import log_bessel_k
 from groupmodels.pymc.matrices import Product, Tensor
+from groupmodels.pymc.symbolic import substituted
 
 NEARLY_ZERO = np.float64(1e-150)
 """Small enough to leave a bounded density as it is, while its second derivative stays finite."""
@@ -40,15 +41,18 @@ PYTENSOR = Namespace(
 """The ``xp`` with which ``family.log_radial(t, dim, xp)`` builds a graph."""
 
 
-def log_radial(family: Family, t: Tensor, dim: int) -> Tensor:
+def log_radial(family: Family, t: Tensor, dim: int, parameters: Sequence[Tensor] = ()) -> Tensor:
     """The graph of ``family.log_radial``, with a finite gradient wherever the density is finite.
 
     At a cusp, such as the Laplace law of scalars has, the chain rule would give infinity times 0
-    for a sample at the location.
+    for a sample at the location. ``parameters`` are the values of the family's free parameters, in
+    their order.
     """
-    if not (family.quadratic or family.is_infinite_at_location(dim)):
+    members = family.corners(dim)
+    if not (family.quadratic or all(member.is_infinite_at_location(dim) for member in members)):
         t = t + pt.eq(t, 0) * NEARLY_ZERO
-    return family.log_radial(t, dim, PYTENSOR)
+    values = dict(zip(family.free_parameters(), parameters))
+    return substituted(family, dim, values).log_radial(t, dim, PYTENSOR)
 
 
 def act(element: Sequence[Tensor], values: Tensor, shape: tuple[int, ...]) -> Tensor:

@@ -1,6 +1,6 @@
 """PyMC distributions for any family, with one scatter matrix per axis of an observation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import prod
 from typing import Any, Literal
 
@@ -26,12 +26,15 @@ class Elliptical(Whitened):
     Parameters
     ----------
     family
-        A registered name, or a `groupmodels.Family` with all its parameters fixed.
+        A registered name, or a `groupmodels.Family`.
     mu
         The location. It broadcasts against an observation, and may have batch axes.
     cov, chol, tau
         Exactly one of: the scatter, its lower Cholesky factor, and its inverse. Give one matrix
         for vectors, or a tuple with one Kronecker factor per axis. Each may have batch axes.
+    parameters
+        A value for each free parameter of the family, by name, such as ``{"df": variable}``. Each
+        is a positive number, array or tensor, and its axes are batch axes.
 
     Examples
     --------
@@ -51,6 +54,7 @@ class Elliptical(Whitened):
         *,
         chol: Any = None,
         tau: Any = None,
+        parameters: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> Tensor:
         name, form, value = _one_of(cov=("cov", cov), chol=("chol", chol), tau=("tau", tau))
@@ -58,7 +62,7 @@ class Elliptical(Whitened):
         parts = value if isinstance(value, tuple) else ()
         several = parts and all(_as_array(part, name).ndim >= 2 for part in parts)
         factors = [(name, form, part) for part in (parts if several else [value])]
-        return _dist("Elliptical", family, mu, factors, options)
+        return _dist("Elliptical", family, mu, factors, options, parameters)
 
 
 class MvLaplace(Whitened):
@@ -144,16 +148,17 @@ def _one_of(**arguments: tuple[Form, Any]) -> Given:
 
 
 def _dist(
-    name: str, family: Family | str, mu: Any, factors: Sequence[Given], options: dict[str, Any]
+    name: str,
+    family: Family | str,
+    mu: Any,
+    factors: Sequence[Given],
+    options: dict[str, Any],
+    parameters: Mapping[str, Any] | None = None,
 ) -> Tensor:
     family = plugins.lookup("families", family)() if isinstance(family, str) else family
     if not isinstance(family, Family):
         raise TypeError(f"family must be a name or a Family, got {family!r}.")
-    if free := family.free_parameters():
-        raise ValueError(
-            f"A distribution needs a value for {' and '.join(free)}: pass "
-            f"{type(family).__name__}({next(iter(free))}=...) as the family."
-        )
+    free = _free_values(family, {} if parameters is None else parameters)
     element, log_dets = zip(*(_whitener(*factor) for factor in factors))
     sides = tuple(part.type.shape[-1] for part in element)
     log_det = sum(prod(sides) // side * term for side, term in zip(sides, log_dets))
@@ -165,7 +170,35 @@ def _dist(
         if isinstance(n, int) and n != side:
             raise ValueError(f"The scatter is for observations of shape {sides}; got {stated}.")
     law = Law(name, family, sides, sides)
-    return Whitened.dist([mu + np.zeros(sides), log_det, *element], law=law, **options)
+    return Whitened.dist([mu + np.zeros(sides), log_det, *element, *free], law=law, **options)
+
+
+def _free_values(family: Family, given: Mapping[str, Any]) -> list[Tensor]:
+    """The values of the family's free parameters, in its order."""
+    if not isinstance(given, Mapping):
+        raise TypeError(f"parameters must be a dict from names to values, got {given!r}.")
+    for name, value in vars(family).items():
+        if isinstance(value, Variable):
+            raise TypeError(
+                f"{name} is a tensor, but a family holds only numbers. Leave it free in the "
+                f"family, and pass parameters={{{name!r}: ...}}."
+            )
+    free = family.free_parameters()
+    if unknown := [name for name in given if name not in free]:
+        raise ValueError(
+            f"{unknown[0]} is not a free parameter of {family.name}, which has "
+            f"{' and '.join(free) or 'none'}."
+        )
+    if missing := [name for name in free if name not in given]:
+        raise ValueError(
+            f"A distribution needs a value for {' and '.join(missing)}: pass "
+            f"parameters={{{missing[0]!r}: ...}}."
+        )
+    values = [_real(given[name], name) for name in free]
+    for name, value in zip(free, values):
+        if isinstance(value, Constant) and not ((value.data > 0) & (value.data < np.inf)).all():
+            raise ValueError(f"{name} must be finite and positive.")
+    return values
 
 
 def _real(value: Any, name: str) -> Tensor:

@@ -1,6 +1,5 @@
 """The posterior mode, from the native solvers: the point at which a model is whitened."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from groupmodels.data.reading import Dataset, read
 from groupmodels.errors import ConvergenceError, NoMLEError
+from groupmodels.families import Family
 from groupmodels.fitting.analysis import posed, report_on
 from groupmodels.fitting.joint import optimize
 from groupmodels.fitting.prior import Shrinkage
@@ -34,8 +34,8 @@ class Mode:
         The observations, in double precision.
     location_rule
         How the posterior treats the location.
-    free_parameters
-        The family's parameters that are fixed at the mode, with their ranges.
+    family
+        As it was given, with its free parameters still free.
     """
 
     problem: Problem
@@ -43,7 +43,7 @@ class Mode:
     element: Element
     values: Array
     location_rule: Literal["fixed", "mean", "sampled"]
-    free_parameters: Mapping[str, tuple[float, float]]
+    family: Family
 
     @classmethod
     def find(
@@ -69,11 +69,11 @@ class Mode:
                     raise ConvergenceError(message, report, g)
                 reason = f"{verdict.reason} No prior makes up for that."
                 raise NoMLEError(replace(report, reason=reason, remedies=verdict.remedies))
-        values, free = np.array(dataset.values, dtype=float), plain.radial.family.free_parameters()
+        values, family = np.array(dataset.values, dtype=float), plain.radial.family
         if outcome.rule == "fixed":
-            return cls(outcome.problem, penalty, g, values, "fixed", free)
+            return cls(outcome.problem, penalty, g, values, "fixed", family)
         plugged = outcome.rule == "mean" and not plain.radial.quadratic
-        return cls(outcome.problem, penalty, g, values, "mean" if plugged else "sampled", free)
+        return cls(outcome.problem, penalty, g, values, "mean" if plugged else "sampled", family)
 
     @property
     def dataset(self) -> Dataset:

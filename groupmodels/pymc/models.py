@@ -13,6 +13,7 @@ from groupmodels.pymc.charts import Chart
 from groupmodels.pymc.matrices import Tensor, invert_lower, product
 from groupmodels.pymc.mode import Mode, PriorLike
 from groupmodels.pymc.naming import Names
+from groupmodels.pymc.parameters import ParameterChart
 from groupmodels.pymc.priors import log_prior
 from groupmodels.pymc.variable import Law, Whitened
 
@@ -39,10 +40,11 @@ def build_model(
 ) -> Any:
     """The ``pm.Model`` that `groupmodels.sample` draws from; the arguments are the same.
 
-    Its free variables are ``coordinates`` and, for a sampled location, ``offset``. They are flat,
-    with the prior as the potential ``prior``, so ``pm.sample_prior_predictive`` cannot draw from
-    them: sample ``pm.do(model, {"observed": values})`` instead. The factors and ``location`` are
-    deterministic, and the data is ``observed``.
+    Its free variables are ``coordinates``, ``offset`` for a sampled location, and one such as
+    ``df_coordinate`` for each free parameter of the family. They are flat, with the prior as the
+    potential ``prior``, so ``pm.sample_prior_predictive`` cannot draw from them: sample
+    ``pm.do(model, {"observed": values})`` instead. The factors, ``location`` and the family's
+    parameters are deterministic, and the data is ``observed``.
 
     Examples
     --------
@@ -55,18 +57,24 @@ def build_model(
 
 def assemble(data: Any, mode: Mode) -> Built:
     """Write the model down about its mode."""
-    problem, group = mode.problem, mode.problem.group
-    chart, names = Chart(problem, mode.stiffness), Names(data, mode.dataset, group)
+    problem, group, free = mode.problem, mode.problem.group, mode.family.free_parameters()
+    chart, names = Chart(problem, mode.stiffness), Names(data, mode.dataset, group, free)
     layouts = [names.factor(j) for j in range(len(group.shape))]
     # The first factor carries the scale; the others have determinant 1.
     sizes = [np.exp(linalg.log_abs_det(part) / len(part)) for part in mode.element]
     weights = [np.prod(sizes[1:]), *(1 / size for size in sizes[1:])]
     base = [weight * part for weight, part in zip(weights, chart.turn(mode.element))]
     roots = [linalg.product(g, np.sqrt(target)) for g, target in zip(base, mode.penalty.target)]
-    law = Law("Elliptical", problem.radial.family, mode.dataset.shape, group.shape)
+    law = Law("Elliptical", mode.family, mode.dataset.shape, group.shape)
 
     with pm.Model(coords=names.coords, check_bounds=False, model=None) as model:
         log_scale, triangles, volume = chart.at(pm.Flat("coordinates", shape=chart.size))
+        parameters = []
+        for name in free:
+            coordinate = pm.Flat(f"{name}_coordinate")
+            value, shift, log_density = ParameterChart.of(mode, name).at(coordinate)
+            parameters.append(pm.Deterministic(name, value, dims=()))
+            log_scale, volume = log_scale + shift, volume + log_density
         inverse_roots = list(map(linalg.inverse, roots))
         prior = volume + log_prior(mode.penalty, log_scale, triangles, roots, inverse_roots)
         element = list(map(product, triangles, base))
@@ -89,7 +97,7 @@ def assemble(data: Any, mode: Mode) -> Built:
         pm.Potential("prior", prior)
         Whitened(
             "observed",
-            [location, log_det, *element],
+            [location, log_det, *element, *parameters],
             law=law,
             observed=mode.values,
             dims=(names.samples, *names.axes),

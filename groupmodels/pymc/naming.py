@@ -15,13 +15,18 @@ from groupmodels.numerics.linalg import Array
 
 RESERVED = re.compile(
     "chain|draw|sample|column|model|variable|label|summary|plot"
-    r"|location|observed|prior|factor_\d+|(coordinates|offset)(_dim_\d+)?"
+    r"|location|observed|prior|factor_\d+|(coordinates|offset)(_dim_\d+)?|.+_coordinate"
 )
 """ArviZ's tables and plots, or the model's variables, use these names, so a dimension cannot."""
 
 
 class Names:
     """The dimensions of a model, and the labels along each.
+
+    Parameters
+    ----------
+    taken
+        Further names of variables, which a dimension must avoid.
 
     Attributes
     ----------
@@ -33,9 +38,9 @@ class Names:
         The dimensions of one observation.
     """
 
-    def __init__(self, data: Any, dataset: Dataset, group: Group) -> None:
+    def __init__(self, data: Any, dataset: Dataset, group: Group, taken: Iterable[str]) -> None:
         self.coords: dict[str, Any] = {}
-        self._group = group
+        self._group, self._taken = group, set(taken)
         index = range(len(dataset.values)) if dataset.index is None else dataset.index
         name = data.dims[0] if is_instance(data, "xarray", "DataArray") else None
         self.samples = self._add(name or getattr(index, "name", None) or "observation", index)
@@ -46,7 +51,7 @@ class Names:
 
     def _add(self, name: Any, labels: Iterable[Any]) -> str:
         dim = str(name).replace("/", "_")
-        while RESERVED.fullmatch(dim) or dim in self.coords:
+        while RESERVED.fullmatch(dim) or dim in self.coords or dim in self._taken:
             dim += "_dim"
         self.coords[dim] = _storable(labels)
         return dim

@@ -1,14 +1,15 @@
 """What each posterior draw says of each sample: its log-likelihood and its Mahalanobis radius."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import xarray as xr
 
+from groupmodels.families import Radial
+from groupmodels.inference.information import with_parameters
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import Array
 from groupmodels.pymc.mode import Mode
-from groupmodels.pymc.optimism import optimism
 
 LEVELS = np.array([0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99, 1.0])
 """The quantiles of the radius that the predictive check compares; the last is the maximum."""
@@ -32,34 +33,48 @@ def distances(
     return t, dim / shape[0] * np.array([linalg.log_abs_det(part) for part in elements[0]])
 
 
-def log_likelihood(mode: Mode, t: Array, log_det: Array) -> Array:
+def _runs(
+    mode: Mode, parameters: Mapping[str, Array], draws: int
+) -> Iterator[tuple[slice, Radial]]:
+    """Short runs of draws that share a law, given each draw's values of the free parameters."""
+    radial = mode.problem.radial
+    step = 1 if parameters else max(BLOCK_VALUES // len(mode.values), 1)
+    for start in range(0, draws, step):
+        values = {name: float(column[start]) for name, column in parameters.items()}
+        law = with_parameters(radial, values) if values else radial
+        yield slice(start, start + step), law
+
+
+def log_likelihood(mode: Mode, t: Array, log_det: Array, parameters: Mapping[str, Array]) -> Array:
     """One term per draw and sample.
 
     A plug-in mean has seen the sample, which would flatter LOO by about one nat a dimension. So
     the term is then that of the residual from the mean of the other samples, N / (N - 1) times as
-    long. Plug-in parameters of the family are allowed for by `optimism`.
+    long.
     """
     count = t.shape[1]
     stretch = (count / (count - 1)) ** 2 if mode.location_rule == "mean" else 1.0
-    terms, step = np.empty_like(t), max(BLOCK_VALUES // count, 1)
-    for start in range(0, len(t), step):
-        run = slice(start, start + step)
-        terms[run] = mode.problem.radial.log_density(stretch * t[run], log_det[run, None])
-    terms -= optimism(mode)
+    terms = np.empty_like(t)
+    for run, radial in _runs(mode, parameters, len(t)):
+        terms[run] = radial.log_density(stretch * t[run], log_det[run, None])
     return terms
 
 
-def radius_check(mode: Mode, t: xr.DataArray, rng: np.random.Generator) -> xr.Dataset:
+def radius_check(
+    mode: Mode, t: xr.DataArray, parameters: Mapping[str, Array], rng: np.random.Generator
+) -> xr.Dataset:
     """Quantiles of the radius in the data and in a replicate of it, for each draw.
 
     ``p_value`` is the share of the draws in which the replicate's quantile is the greater. Near 0,
     the data reaches further out than the model does; near 1, it stays further in.
     """
-    radial, chains, draws, count = mode.problem.radial, *t.shape
-    replicates = radial.family.draw_distance(chains * draws * count, radial.dim, rng)
+    dim, chains, draws, count = mode.problem.radial.dim, *t.shape
+    replicates = np.empty((chains * draws, count))
+    for run, radial in _runs(mode, parameters, len(replicates)):
+        replicates[run].flat = radial.family.draw_distance(replicates[run].size, dim, rng)
     replicates = replicates.reshape(t.shape)
     if mode.location_rule == "mean":
-        replicates = _about_their_mean(replicates, radial.dim, rng)
+        replicates = _about_their_mean(replicates, dim, rng)
     observed, replicated = (
         xr.DataArray(
             np.moveaxis(np.quantile(np.sqrt(values), LEVELS, axis=-1), 0, -1),

@@ -47,10 +47,8 @@ def draw_posterior(data: Any, mode: Mode, arguments: dict[str, Any]) -> xr.DataT
         tree["warmup_posterior"] = xr.DataTree(expand(tree["warmup_posterior"].to_dataset())[0])
     coordinates = tree["posterior"].to_dataset()
     posterior, elements = expand(coordinates)
-    family = mode.problem.radial.family
     posterior.attrs.update(
-        {name: getattr(family, name) for name in mode.free_parameters},
-        model=str(GroupModel(family, mode.problem.group)),
+        model=str(GroupModel(mode.family, mode.problem.group)),
         location_rule=mode.location_rule,
         prior_toward=mode.penalty.toward,
         prior_back=mode.penalty.back,
@@ -110,13 +108,14 @@ def _add_pointwise(
     if mode.location_rule == "sampled":
         locations = draws["location"].values.reshape(shape[0] * shape[1], -1)
     t, log_det = pointwise.distances(mode, elements, locations)
-    terms = pointwise.log_likelihood(mode, t, log_det)
+    parameters = {name: draws[name].values.ravel() for name in mode.family.free_parameters()}
+    terms = pointwise.log_likelihood(mode, t, log_det, parameters)
     coords = {"chain": draws["chain"], "draw": draws["draw"]}
     coords[samples] = tree["observed_data"].to_dataset()[samples]
     labelled = xr.DataArray(terms.reshape(shape), coords, tuple(coords))
     tree["log_likelihood"] = xr.DataTree(labelled.to_dataset(name="observed"))
     rng = pm.util.get_random_generator(seed)
-    check = pointwise.radius_check(mode, labelled.copy(data=t.reshape(shape)), rng)
+    check = pointwise.radius_check(mode, labelled.copy(data=t.reshape(shape)), parameters, rng)
     tree["radius_check"] = xr.DataTree(check)
 
 

@@ -36,7 +36,14 @@ class StudentT(gm.Family):
     df_range: tuple[float, float] = DF_RANGE
 
     def __post_init__(self) -> None:
-        if self.df is not None and not 0 < self.df < np.inf:
+        try:
+            is_valid = self.df is None or bool(0 < self.df < np.inf)
+        except TypeError:
+            raise TypeError(
+                f"df must be a positive number or None, got {self.df!r}. A PyMC variable goes to "
+                "the distribution: Elliptical(name, 'student_t', ..., parameters={'df': variable})."
+            ) from None
+        if not is_valid:
             raise ValueError(f"df must be a positive number or None, got {self.df}.")
         if not 0 < self.df_range[0] < self.df_range[1] < np.inf:
             raise ValueError(f"df_range must be positive and increasing, got {self.df_range}.")

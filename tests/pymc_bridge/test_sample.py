@@ -4,7 +4,7 @@ import pandas as pd
 import pymc as pm
 import pytest
 import xarray as xr
-from scipy import stats
+from scipy import special, stats
 
 import groupmodels as gm
 from groupmodels.pymc import KLPrior, build_model
@@ -39,17 +39,21 @@ def test_labels_and_a_fair_log_likelihood(rng, interpreted, tmp_path):
     assert new["posterior_predictive"]["observed"].shape == (2, 15, 12, 2)
 
 
-@pytest.mark.filterwarnings("ignore:.*diverged")
-def test_scalars_with_a_sampled_location_and_a_plug_in_df(rng, interpreted):
-    y = 5 + rng.standard_t(3, 60)
+@pytest.mark.filterwarnings("ignore:.*diverged", "ignore:The effect of Potentials")
+def test_scalars_with_a_sampled_location_and_df(rng, interpreted):
+    y = xr.DataArray(5 + rng.standard_t(3, 60), dims="df")
     tree = gm.sample(y, "student_t", discard_tuned_samples=False, **TINY)
-    assert set(tree["warmup_posterior"].data_vars) <= {"factor_0", "location"}
-    posterior = tree["posterior"]
-    scales = np.sqrt(posterior["factor_0"].values[..., 0])
-    law = stats.t(posterior.attrs["df"], posterior["location"].values.reshape(scales.shape), scales)
-    lowered = law.logpdf(y) - tree["log_likelihood"]["observed"].values
-    assert np.ptp(lowered, axis=(0, 1)).max() < 1e-9
-    assert 0.3 < lowered[0, 0].sum() < 3
+    assert set(tree["warmup_posterior"].data_vars) <= {"df", "factor_0", "location"}
+    assert tree["posterior"]["df"].dims == ("chain", "draw")
+    df, location, variance = (
+        tree["posterior"][name].values.reshape(2, 15, 1) for name in ("df", "location", "factor_0")
+    )
+    assert np.ptp(df) > 0
+    expected = stats.t.logpdf(y, df, location, np.sqrt(variance))
+    np.testing.assert_allclose(tree["log_likelihood"]["observed"], expected, rtol=1e-10)
+    draws = tree["unconstrained_posterior"].to_dataset()
+    new = pm.sample_posterior_predictive(draws, build_model(y, "student_t"), progressbar=False)
+    assert np.isfinite(new["posterior_predictive"]["observed"]).all()
 
 
 @pytest.mark.filterwarnings("ignore:.*diverged")
@@ -82,6 +86,37 @@ def test_the_conjugate_gaussian_posterior(rng):
     draws = tree["posterior"]["factor_0"].values[:, ::4].reshape(-1, 3, 3)
     for i, j in zip(*np.tril_indices(3)):
         assert stats.ks_2samp(draws[:, i, j], exact[:, i, j]).pvalue > 1e-3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("true_df", [0.7, 4, 1e6])
+def test_the_posterior_of_df_and_the_scale_is_that_of_quadrature(true_df, rng):
+    y = rng.standard_t(true_df, 150)
+    tree = gm.sample(y, "student_t", location=0, prior=KLPrior(), draws=4000, **QUIET)
+    assert_healthy(tree)
+    edges = {"df": np.linspace(0, np.log(1000), 701), "factor_0": np.linspace(-2, 2.5, 301)}
+    df, variance = np.meshgrid(*(np.exp((e[1:] + e[:-1]) / 2) for e in edges.values()))
+    density = sum(stats.t.logpdf(value, df, scale=np.sqrt(variance)) for value in y)
+    mass = special.softmax(density - (variance + 1 / variance) / 2)
+    for axis, (name, grid) in enumerate(edges.items()):
+        draws = np.log(tree["posterior"][name].values[:, ::8].ravel())
+        levels = np.interp(draws, grid, np.r_[0, mass.sum(axis=axis).cumsum()])
+        assert stats.kstest(levels, "uniform").pvalue > 1e-3
+
+
+@pytest.mark.slow
+def test_df_mixes_on_the_returns_and_on_gaussian_data(rng):
+    returns = gm.datasets.fx_returns()
+    heavy, light = (
+        gm.sample(y, "student_t", **QUIET) for y in (returns, rng.standard_normal((1000, 5)))
+    )
+    for tree in (heavy, light):
+        assert_healthy(tree)
+        assert az.ess(tree)["df"] > 500
+    interval = gm.fit(returns, "student_t").intervals().family["df"]
+    found = heavy["posterior"]["df"].quantile([0.025, 0.975])
+    np.testing.assert_allclose(found, [interval.lower, interval.upper], rtol=0.02)
+    assert light["posterior"]["df"].median() > 100
 
 
 @pytest.mark.slow
