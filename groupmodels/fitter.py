@@ -83,7 +83,9 @@ def fit(
     -16115.7494
     """
     if prior is not None and not isinstance(prior, Shrinkage):
-        raise TypeError(f"prior must be None or a gm.Shrinkage, got {prior!r}.")
+        raise TypeError(
+            f"prior must be None or a gm.Shrinkage, got {prior!r}. gm.sample takes other priors."
+        )
     if missing is not None and not (isinstance(missing, str) and missing == "em"):
         raise ValueError(f"missing must be None or 'em', got {missing!r}.")
     dataset = read(data)

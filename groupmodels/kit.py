@@ -3,17 +3,17 @@
 from groupmodels.data.labels import listing
 from groupmodels.data.samples import Batch, Samples, total_over
 from groupmodels.families import NUMPY, Namespace, Radial, bessel_k_ratio
+from groupmodels.geometry import flags, stabilizer
+from groupmodels.geometry.algebra import combine
+from groupmodels.geometry.cloud import Cloud
+from groupmodels.geometry.objective import Objective
+from groupmodels.geometry.penalty import Penalty
+from groupmodels.geometry.point import Point
+from groupmodels.geometry.units import equalize
 from groupmodels.model import matrix_model
 from groupmodels.numerics import krylov, linalg, stacks
 from groupmodels.numerics.anderson import Anderson
 from groupmodels.numerics.linalg import Array, Element
-from groupmodels.orbits import flags, stabilizer
-from groupmodels.orbits.algebra import combine
-from groupmodels.orbits.cloud import Cloud
-from groupmodels.orbits.objective import Objective
-from groupmodels.orbits.penalty import Penalty
-from groupmodels.orbits.point import Point
-from groupmodels.orbits.units import equalize
 from groupmodels.problem import Problem, Sums
 from groupmodels.solver import TOLERANCE, Solution
 from groupmodels.verdicts.escape import Escape, proves_bounded

@@ -7,12 +7,12 @@ import numpy as np
 
 from groupmodels.data.reading import read, read_per_sample
 from groupmodels.fitting.solving import settle
+from groupmodels.geometry.cloud import Cloud
+from groupmodels.geometry.stabilizer import stabilizer_basis
+from groupmodels.geometry.units import equalize
 from groupmodels.model import GroupLike
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import Array, Element
-from groupmodels.orbits.cloud import Cloud
-from groupmodels.orbits.stabilizer import stabilizer_basis
-from groupmodels.orbits.units import equalize
 from groupmodels.question import Question
 from groupmodels.verdicts.escape import Escape
 

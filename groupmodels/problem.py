@@ -8,11 +8,11 @@ import numpy as np
 
 from groupmodels.data.samples import Batch, Samples
 from groupmodels.families import Radial
+from groupmodels.geometry.objective import Objective
+from groupmodels.geometry.penalty import Penalty
 from groupmodels.groups import Group
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import Array, Element
-from groupmodels.orbits.objective import Objective
-from groupmodels.orbits.penalty import Penalty
 
 SINGLE_TINY = 1e-30
 """Stands in for a squared length of zero in single precision."""

@@ -45,7 +45,9 @@ class Solver(ABC):
 
     def refusal(self, problem: Problem) -> str | None:
         """Why the solver cannot take the problem; None if it can."""
-        return None if problem.group.self_adjoint else "it needs a self-adjoint group"
+        if problem.group.self_adjoint:
+            return None
+        return "it needs a group that a self-adjoint Lie algebra defines"
 
     @abstractmethod
     def solve(self, problem: Problem, start: Element | None = None) -> Solution:

@@ -11,6 +11,7 @@ from groupmodels.kit import Solution, Verdict
 from groupmodels.testing import check_family, check_group, check_solver
 from groupmodels_closed_form import ClosedForm
 from groupmodels_laplace import Laplace
+from groupmodels_student_t import StudentT
 
 
 @pytest.mark.parametrize("name", ["gaussian", "laplace", "student_t"])
@@ -85,6 +86,14 @@ def laplace(t, dim, xp):
 def test_faults_of_a_family(members, message):
     with pytest.raises(AssertionError, match=message):
         check_family(planted(Laplace, **members)(), dims=[3])
+
+
+def test_a_free_parameter_that_pymc_could_not_vary():
+    def log_radial(self, t, dim, xp):
+        return StudentT(float(self.df)).log_radial(t, dim, xp)
+
+    with pytest.raises(AssertionError, match="df of student_t cannot vary in PyMC"):
+        check_family(planted(StudentT, log_radial=log_radial)(), dims=[3])
 
 
 class Mirror(gm.Group):

@@ -10,9 +10,9 @@ from groupmodels.data.reading import Dataset
 from groupmodels.fitting.joint import optimize
 from groupmodels.fitting.location import robustly_centred
 from groupmodels.fitting.solving import require_room, settle
+from groupmodels.geometry.penalty import Penalty
+from groupmodels.geometry.units import equalize, fit_variances
 from groupmodels.numerics.linalg import Element
-from groupmodels.orbits.penalty import Penalty
-from groupmodels.orbits.units import equalize, fit_variances
 from groupmodels.problem import Problem
 from groupmodels.question import Question
 

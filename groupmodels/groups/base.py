@@ -59,7 +59,7 @@ class Group(ABC):
 
     @cached_property
     def self_adjoint(self) -> bool:
-        """Whether g* is in the group with g. The convexity of the likelihood rests on this."""
+        """Whether a Lie algebra closed under adjoints defines the group; convexity rests on it."""
         return self.spans(linalg.adjoint(self.generic_vector(0)))
 
     @cached_property

@@ -24,7 +24,10 @@ class _Product(Group):
             )
         for part in parts:
             if not part.self_adjoint:
-                raise ValueError(f"{part} is not self-adjoint, so it cannot be part of a {kind}.")
+                raise ValueError(
+                    f"{part} is not defined by a self-adjoint Lie algebra, so it cannot be part "
+                    f"of a {kind}."
+                )
         self.parts = parts
         self.self_adjoint = True
         self.is_complex = any(part.is_complex for part in parts)

@@ -10,10 +10,10 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from groupmodels.geometry.objective import Objective
 from groupmodels.inference.chart import Chart
 from groupmodels.inference.information import Information
 from groupmodels.numerics.linalg import Array
-from groupmodels.orbits.objective import Objective
 
 MAX_BIAS = 0.5
 """In standard errors. A first-order bias beyond this only shows that the expansion has failed."""

@@ -14,6 +14,7 @@ from groupmodels.fitting.location import allows_joint
 from groupmodels.fitting.prior import Shrinkage
 from groupmodels.fitting.progress import progress_line
 from groupmodels.fitting.solving import SolverLike, automatic_solvers, require_room
+from groupmodels.geometry.units import equalize
 from groupmodels.groups import Finite
 from groupmodels.missing import refusals
 from groupmodels.missing.incomplete import Incomplete, count_missing
@@ -22,7 +23,6 @@ from groupmodels.missing.maximum import Search
 from groupmodels.model import GroupModel
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import Array, Element
-from groupmodels.orbits.units import equalize
 from groupmodels.problem import Problem
 from groupmodels.question import Question
 from groupmodels.verdicts.report import Stability, StabilityReport

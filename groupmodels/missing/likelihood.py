@@ -7,12 +7,12 @@ import numpy as np
 from scipy.linalg import expm
 
 from groupmodels.families import Family
+from groupmodels.geometry.algebra import Algebra
 from groupmodels.missing.gaps import Gaps
 from groupmodels.missing.incomplete import Incomplete
 from groupmodels.missing.marginals import Marginals
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import EPS, TINY, Array, Element
-from groupmodels.orbits.algebra import Algebra
 from groupmodels.problem import Problem
 
 

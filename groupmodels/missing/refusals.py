@@ -4,13 +4,13 @@ import numpy as np
 
 from groupmodels.data.labels import MAX_LISTED, listing, quoted
 from groupmodels.errors import ConvergenceError, NoMLEError
+from groupmodels.geometry.units import fit_variances
 from groupmodels.groups import Group
 from groupmodels.groups.checks import STRUCTURE_TOLERANCE
 from groupmodels.missing.incomplete import Incomplete
 from groupmodels.missing.likelihood import Iterate, Likelihood
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import Array
-from groupmodels.orbits.units import fit_variances
 from groupmodels.verdicts.counting import AT_LOCATION, too_few_samples
 from groupmodels.verdicts.report import Stability, StabilityReport
 

@@ -9,9 +9,9 @@ import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 
 from groupmodels.families import Family, Namespace
+from groupmodels.families.symbolic import substituted
 from groupmodels.pymc.bessel import log_bessel_k
 from groupmodels.pymc.matrices import Product, Tensor
-from groupmodels.pymc.symbolic import substituted
 
 NEARLY_ZERO = np.float64(1e-150)
 """Small enough to leave a bounded density as it is, while its second derivative stays finite."""

@@ -11,9 +11,9 @@ from groupmodels.families import Family
 from groupmodels.fitting.analysis import posed, report_on
 from groupmodels.fitting.joint import optimize
 from groupmodels.fitting.prior import Shrinkage
+from groupmodels.geometry.penalty import Penalty
 from groupmodels.model import GroupLike, ModelLike
 from groupmodels.numerics.linalg import Array, Element
-from groupmodels.orbits.penalty import Penalty
 from groupmodels.problem import Problem
 from groupmodels.pymc.charts import require_supported
 from groupmodels.pymc.priors import KLPrior, default_penalty, require_proper

@@ -11,8 +11,8 @@ import pytensor.tensor as pt
 
 from groupmodels.fitting.joint import Outcome
 from groupmodels.fitting.prior import variance_target
+from groupmodels.geometry.penalty import Penalty
 from groupmodels.groups import Group
-from groupmodels.orbits.penalty import Penalty
 from groupmodels.problem import Problem
 from groupmodels.pymc.matrices import Tensor, invert_lower, product
 

@@ -15,10 +15,10 @@ from pymc.pytensorf import normalize_rng_param
 from pytensor.tensor.random.utils import normalize_size_param
 
 from groupmodels.families import Family
+from groupmodels.families.symbolic import require_symbolic
 from groupmodels.pymc.density import PYTENSOR, act, log_radial, squared_distance
 from groupmodels.pymc.matrices import Tensor
 from groupmodels.pymc.radii import radius_quantile
-from groupmodels.pymc.symbolic import require_symbolic
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Law:
     sides: tuple[int, ...]
 
     def __post_init__(self) -> None:
-        require_symbolic(self.family, self.dim, PYTENSOR)
+        require_symbolic(self.family, self.dim, PYTENSOR, lambda x: pt.as_tensor(x).type())
 
     @property
     def dim(self) -> int:

@@ -11,6 +11,7 @@ from scipy import special
 from groupmodels import plugins
 from groupmodels.distributions import Seed
 from groupmodels.families import NUMPY, Family, Namespace, Radial
+from groupmodels.families.symbolic import require_symbolic
 from groupmodels.numerics.linalg import Array
 from groupmodels.testing.findings import Findings, differs
 from groupmodels.testing.opaque import OPAQUE, Opaque
@@ -72,11 +73,10 @@ def check_family(family: Family | str, dims: Sequence[int] = (1, 2, 3, 10), rng:
     checked = plugins.lookup("families", family)() if isinstance(family, str) else family
     if not isinstance(checked, Family):
         raise TypeError(f"Expected an instance of a Family, or a name; got {family!r}.")
-    findings, generator, free = (
-        Findings(checked.name),
-        np.random.default_rng(rng),
-        checked.free_parameters(),
-    )
+    findings, generator = Findings(checked.name), np.random.default_rng(rng)
+    free = checked.free_parameters()
+    for dim in dims:
+        findings.run(f"dim {dim}", _parameters, checked, dim)
     for values in product(*(np.geomspace(*ends, 3).tolist() for ends in free.values())):
         fixed = dict(zip(free, values))
         member = checked.with_parameters(**fixed) if free else checked
@@ -111,6 +111,13 @@ def _formula(family: Family, dim: int) -> Iterator[str]:
         yield "quadratic is True, but log_radial is not -t / 2 plus a constant."
     if family.free_parameters():
         yield "with_parameters must fix the parameters, but free_parameters still lists them."
+
+
+def _parameters(family: Family, dim: int) -> Iterator[str]:
+    try:
+        require_symbolic(family, dim, OPAQUE, Opaque)
+    except TypeError as error:
+        yield str(error)
 
 
 def _slopes(family: Family, dim: int) -> Iterator[str]:

@@ -7,14 +7,14 @@ from math import lcm
 import numpy as np
 
 from groupmodels.data.samples import Batch
+from groupmodels.geometry import flags
+from groupmodels.geometry.cloud import Cloud
+from groupmodels.geometry.flags import TIE, Flag
+from groupmodels.geometry.point import Point
+from groupmodels.geometry.stabilizer import zero_level
 from groupmodels.groups import Diagonal, General
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import Array, Element
-from groupmodels.orbits import flags
-from groupmodels.orbits.cloud import Cloud
-from groupmodels.orbits.flags import TIE, Flag
-from groupmodels.orbits.point import Point
-from groupmodels.orbits.stabilizer import zero_level
 from groupmodels.problem import Problem
 from groupmodels.verdicts.verdict import Certificate
 

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from groupmodels.geometry.cloud import MAX_GATHERED_VALUES, Cloud
+from groupmodels.geometry.gaps import Bound, probed_gap, spanning_gap, two_sided_gap
+from groupmodels.geometry.point import Point
+from groupmodels.geometry.stabilizer import flat_directions, spectrum, zero_level
 from groupmodels.numerics import linalg
 from groupmodels.numerics.linalg import Element
-from groupmodels.orbits.cloud import MAX_GATHERED_VALUES, Cloud
-from groupmodels.orbits.gaps import Bound, probed_gap, spanning_gap, two_sided_gap
-from groupmodels.orbits.point import Point
-from groupmodels.orbits.stabilizer import flat_directions, spectrum, zero_level
 from groupmodels.problem import Problem
 from groupmodels.verdicts.verdict import Certificate, Verdict
 

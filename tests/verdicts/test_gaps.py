@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import groupmodels as gm
-from groupmodels.orbits.cloud import Cloud
-from groupmodels.orbits.gaps import two_sided_gap
+from groupmodels.geometry.cloud import Cloud
+from groupmodels.geometry.gaps import two_sided_gap
 from stability_cases import direct_sum
 from support import normal
 

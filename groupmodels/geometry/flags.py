@@ -7,10 +7,10 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import linalg as scipy_linalg
 
+from groupmodels.geometry.algebra import Algebra, combine, tangent
 from groupmodels.groups import General
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import Array, Element
-from groupmodels.orbits.algebra import Algebra, combine, tangent
 
 TIE = 1e-7
 """Weights of size about 1 that differ by less than this are equal."""

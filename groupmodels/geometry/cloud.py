@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from groupmodels.data.samples import Batch, Samples
+from groupmodels.geometry.objective import Objective
+from groupmodels.geometry.point import Point
 from groupmodels.numerics import stacks
 from groupmodels.numerics.linalg import Array, Element
-from groupmodels.orbits.objective import Objective
-from groupmodels.orbits.point import Point
 
 MAX_GATHERED_VALUES = 2**24
 """Chunked data is brought into memory only up to this many values (128 MB)."""

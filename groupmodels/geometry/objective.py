@@ -7,10 +7,10 @@ from math import log
 import numpy as np
 
 from groupmodels.families import Radial
+from groupmodels.geometry.algebra import Algebra
+from groupmodels.geometry.penalty import Penalty
 from groupmodels.groups import Group
 from groupmodels.numerics.linalg import TINY, Array, Element
-from groupmodels.orbits.algebra import Algebra
-from groupmodels.orbits.penalty import Penalty
 
 MAX_SCALE_STEP = 4.0
 SCALE_TOLERANCE = 1e-9

@@ -6,11 +6,11 @@ from itertools import chain, islice, takewhile
 
 import numpy as np
 
+from groupmodels.geometry.algebra import combine
+from groupmodels.geometry.point import Point
 from groupmodels.groups import General
 from groupmodels.numerics import krylov, linalg, stacks
 from groupmodels.numerics.linalg import EPS, Array
-from groupmodels.orbits.algebra import combine
-from groupmodels.orbits.point import Point
 
 NOISE_MARGIN = 10
 """A singular value within this many times the rounding noise counts as zero."""

@@ -1,13 +1,13 @@
 """A family's formula with tensors in place of its free parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from typing import Any
 
 import numpy as np
-import pytensor.tensor as pt
 
-from groupmodels.families import NUMPY, Family, Namespace
+from groupmodels.families.base import Family
+from groupmodels.families.namespace import NUMPY, Namespace
 
 AGREEMENT = 1e-9
 """Two routes through one formula differ by rounding at most."""
@@ -26,8 +26,11 @@ def substituted(family: Family, dim: int, values: Mapping[str, Any]) -> Family:
     return member
 
 
-def require_symbolic(family: Family, dim: int, xp: Namespace) -> None:
-    """Refuse a formula that cannot take tensors for its free parameters, or would ignore them."""
+def require_symbolic(family: Family, dim: int, xp: Namespace, symbol: Callable[[Any], Any]) -> None:
+    """Refuse a formula that cannot take tensors for its free parameters, or would ignore them.
+
+    ``symbol`` turns a value into what ``xp`` works on.
+    """
     free = family.free_parameters()
     if not free:
         return
@@ -41,8 +44,8 @@ def require_symbolic(family: Family, dim: int, xp: Namespace) -> None:
     t = dim * np.array([0.1, 1.0, 10.0])
     expected = family.with_parameters(**middle).log_radial(t, dim, NUMPY)
     try:
-        symbols = {name: pt.dscalar() for name in free}
-        substituted(family, dim, symbols).log_radial(pt.dvector(), dim, xp)
+        symbols = {name: symbol(value) for name, value in middle.items()}
+        substituted(family, dim, symbols).log_radial(symbol(t), dim, xp)
         found = substituted(family, dim, middle).log_radial(t, dim, NUMPY)
     except (TypeError, ValueError, AttributeError) as error:
         raise TypeError(message) from error

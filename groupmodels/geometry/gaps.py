@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from groupmodels.geometry.point import Point
+from groupmodels.geometry.stabilizer import PROBE_FLOOR
 from groupmodels.numerics import krylov, linalg, stacks
 from groupmodels.numerics.linalg import Array
-from groupmodels.orbits.point import Point
-from groupmodels.orbits.stabilizer import PROBE_FLOOR
 
 QUICK_STEPS = 60
 SINGLE_GAP = 1e-3

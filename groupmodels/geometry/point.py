@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
+from groupmodels.geometry.algebra import tangent
+from groupmodels.geometry.objective import Objective
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import TINY, Array, Element
-from groupmodels.orbits.algebra import tangent
-from groupmodels.orbits.objective import Objective
 
 
 class Point:
