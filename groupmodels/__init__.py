@@ -2,7 +2,9 @@
 
 import lazy_loader
 
+from groupmodels.fitter import fit as fit
+
 __version__ = "0.1.0"
 
-# __init__.pyi lists the public names. Each loads on first use.
+# __init__.pyi lists the public names. Those that a fit does not need load on first use.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

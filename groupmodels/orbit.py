@@ -31,12 +31,20 @@ class NormMinimization:
         A g with |det| = 1 that attains it; None if there is none.
     trace
         The squared norm at the start and after each iteration. Where a subgroup certifies that
-        there is no minimum, the trace ends by following it.
+        there is no minimum, the trace may follow it instead.
     """
 
     capacity: float | None
     element: Any
     trace: Array
+
+
+def _way_out(escape: Escape) -> list[Element]:
+    """Elements along which the norm tends to its infimum, if the certificate gives them."""
+    path = [escape.subgroup(s * 0.75) for s in range(ESCAPE_STEPS)]
+    if escape.balanced is None:
+        return path
+    return [tuple(map(linalg.product, escape.balanced, g)) for g in path if escape.at_limit]
 
 
 class Orbit:
@@ -96,8 +104,7 @@ class Orbit:
             element = self._unimodular(solution.element)
             trace.append(self.norm(element) ** 2)
         elif isinstance(escape := verdict.certificate, Escape) and len(trace) < ESCAPE_STEPS:
-            path = (escape.subgroup(s * 0.75) for s in range(ESCAPE_STEPS))
-            trace[1:] = (self.norm(self._unimodular(g)) ** 2 for g in path)
+            trace[1:] = [self.norm(self._unimodular(g)) ** 2 for g in _way_out(escape)] or trace[1:]
         capacity = 0.0 if verdict.bounded is False else solution.capacity
         return NormMinimization(capacity, element, np.array(trace))
 

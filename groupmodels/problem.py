@@ -31,6 +31,10 @@ class Sums:
         return Sums(self.pull + other.pull, self.slope + other.slope, marginals)
 
 
+def _silence(error: float) -> None:
+    """Show no progress."""
+
+
 @dataclass(frozen=True)
 class Problem:
     """Minimise ``-sum_i log_radial(|g y_i|^2) - N log |det g|``, plus a penalty, over a group.
@@ -47,7 +51,7 @@ class Problem:
     group: Group
     radial: Radial
     penalty: Penalty | None = None
-    progress: Callable[[float], None] = field(default=lambda error: None, compare=False)
+    progress: Callable[[float], None] = field(default=_silence, compare=False)
 
     @cached_property
     def objective(self) -> Objective:

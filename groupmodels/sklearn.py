@@ -235,6 +235,10 @@ class GroupDiscriminant(ClassifierMixin, _Estimator):  # type: ignore[misc]
         np.subtract(values, residuals, out=residuals)
         residuals += origin
         pooled = replace(dataset, values=residuals)
+        if counts.min() == 1 and not resolve_model(self.model, self.shape_).family.quadratic:
+            # A class of one has a residual of zero, which a density with a pole cannot take.
+            rows = np.flatnonzero(counts[which] > 1)
+            pooled = replace(dataset, values=residuals[rows], index=rows)
         law = self._fit(pooled, origin, "This is the scatter within classes. ").distribution
         self.distributions_ = [replace(law, location=centre) for centre in centres]
         return self

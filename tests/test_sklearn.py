@@ -137,3 +137,11 @@ def test_a_column_constant_within_classes_is_named(rng, kind):
 def test_bad_parameters(matrices, parameters):
     with pytest.raises(ValueError, match="must be"):
         GroupDiscriminant(**parameters).fit(*matrices)
+
+
+def test_a_class_of_one_adds_nothing_to_a_pooled_laplace_scatter():
+    X, y = load_wine(return_X_y=True)
+    without = GroupDiscriminant("laplace").fit(X[1:], y[1:]).distributions_[0]
+    y[0] = 7
+    found = GroupDiscriminant("laplace").fit(X, y).distributions_[0]
+    np.testing.assert_allclose(found.scatter, without.scatter, rtol=1e-5)

@@ -13,6 +13,8 @@ from groupmodels.numerics.linalg import Array
 
 PILOT = 16
 """The mean of this many samples is close enough to that of a block to centre it."""
+EXACT = linalg.EPS**2.5
+"""As a share of the power, far less spread than one last digit in one sample would give."""
 MAX_MAGNITUDE = 1e130
 """Squares of values and of their rounding errors must be doubles, with room to spare."""
 
@@ -69,6 +71,15 @@ class Moments:
         power: Array = linalg.diagonal(self.squares).real + self.mass * linalg.abs2(self.mean)
         return power
 
+    def cleaned(self) -> "Moments":
+        """With no rounding left in the sums of the entries whose values are all equal."""
+        varies = linalg.diagonal(self.squares).real > EXACT * self.power
+        if varies.all():
+            return self
+        origin = np.where(varies, self.origin, self.mean)
+        squares = linalg.congruence(varies, self.squares)
+        return Moments(self.mass, origin, self.offset * varies, squares, self.probe)
+
 
 @lru_cache(maxsize=8)
 def _probe(size: int) -> Array:
@@ -115,7 +126,7 @@ def scan(dataset: Dataset, rows: Rows, *, cross: bool = False) -> Moments:
     if power.min() < MAX_MAGNITUDE**-2:
         small = (power < MAX_MAGNITUDE**-2) & (rows.total(_count_nonzero) > 0)
         _refuse_magnitude(dataset, small, f"are below {1 / MAX_MAGNITUDE:.0e}")
-    return moments
+    return moments.cleaned()
 
 
 def _count_nonzero(rows: Rows) -> Array:

@@ -139,12 +139,17 @@ class Samples:
     def noise(self) -> Array:
         """The part of `spread` that rounding of the input could account for."""
         total = self.dataset.eps**2 * self.moments.power + self.moments.mass * self._location_noise
-        return stacks.view(total[None], self.shape)
+        return stacks.view(total[None], self.shape) * self._is_rounded
 
     @cached_property
     def constant(self) -> Array:
         """Which entries are at the location in every sample, within rounding."""
         return self.spread <= CONSTANT**2 * self.noise
+
+    @property
+    def _is_rounded(self) -> Array:
+        """An entry that always equals the location exactly is a fill value, not a measurement."""
+        return self.spread > 0
 
     @cached_property
     def _location_noise(self) -> Array:
@@ -159,7 +164,7 @@ class Samples:
         """The squared rounding noise of each value in some rows, as a stack."""
         noise = self.dataset.eps**2 * linalg.abs2(rows.values) + self._location_noise
         noise = noise if rows.mixing is None else noise / rows.mixing[:, None]
-        return np.ascontiguousarray(stacks.view(noise, self.shape))
+        return np.ascontiguousarray(stacks.view(noise, self.shape) * self._is_rounded)
 
     def total[T](self, function: Callable[[Batch], T]) -> T:
         """The sum of a function over all batches.

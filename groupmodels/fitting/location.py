@@ -43,6 +43,7 @@ class LocationSteps:
 
     def __init__(self, *, robust: bool) -> None:
         self._robust, self._accelerator, self._previous = robust, Anderson(), np.inf
+        self._origin: Array | None = None
 
     def take(self, problem: Problem, g: Element) -> tuple[Problem, float]:
         """The problem at the next location, and the whitened size of the step per coordinate."""
@@ -51,13 +52,16 @@ class LocationSteps:
         mass, moved = samples.total(partial(_pulled_sum, problem.radial, g, cap))
         whitened = stacks.act(g, moved / mass).ravel()
         location = samples.location + moved.ravel() / mass
+        origin = self._origin = samples.location if self._origin is None else self._origin
         # A location far from zero cannot move by less than its own rounding.
-        grain = stacks.amplified(g, stacks.view(linalg.abs2(location)[None], samples.shape))[0]
+        squares = linalg.abs2(location) * (moved.ravel() != 0)
+        grain = stacks.amplified(g, stacks.view(squares[None], samples.shape))[0]
         shift = max(np.sqrt(linalg.squared_norm(whitened)) - linalg.EPS * np.sqrt(grain), 0)
         if not 0 < shift < min(self._previous, 1):
             self._accelerator.reset()
         if shift:
-            (location,) = self._accelerator.extrapolate((location,), whitened)
+            # Combining displacements keeps an entry that never moves exactly in place.
+            location = origin + self._accelerator.extrapolate((location - origin,), whitened)[0]
         self._previous = shift
         return replace(problem, samples=samples.moved_to(location)), shift / np.sqrt(samples.size)
 

@@ -157,10 +157,12 @@ def flat(likelihood: Likelihood, point: Iterate) -> Exception:
     """The error for an estimate on a level ridge of the likelihood."""
     if point.amplification > NEARLY_SINGULAR:
         return _collapse(likelihood, point)
+    remedy = "Observe more pairs of entries together"
+    if not likelihood.data.variances.all():
+        remedy = "Some entries are constant: ask gm.stability about the complete samples"
     return ValueError(
         f"The observed cells cannot identify all the parameters of {likelihood.data.question}: "
-        "different scatters have the same likelihood. Observe more pairs of entries together, "
-        f"or {', or '.join(SMALLER_MODEL)}."
+        f"different scatters have the same likelihood. {', or '.join((remedy, *SMALLER_MODEL))}."
     )
 
 

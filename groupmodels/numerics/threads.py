@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from contextvars import copy_context
 from functools import cache, lru_cache
 from threading import Lock
 from typing import Any
@@ -61,4 +62,10 @@ def map_in_order[T, R](function: Callable[[T], R], items: Sequence[T]) -> Iterat
         if threads == 1:
             yield from map(function, items)
             return
-        yield from _pool(threads, os.getpid()).map(function, items)
+        # NumPy keeps its handling of floating-point errors in the caller's context.
+        context, pool = copy_context(), _pool(threads, os.getpid())
+        try:
+            results = pool.map(lambda item: context.copy().run(function, item), items)
+        except RuntimeError:  # Pools take no work once the main thread has ended.
+            results = map(function, items)
+        yield from results

@@ -19,7 +19,9 @@ from groupmodels.problem import Problem
 from groupmodels.verdicts.verdict import Certificate
 
 NEARLY_BALANCED = 1e-3
-"""Where no theorem gives a threshold, a moment map this small counts as a bounded likelihood."""
+GRAIN = 0.1
+"""Where no theorem gives a threshold, a bounded likelihood needs a moment map below the first,
+and below this fraction of what one sample, or one entry of all samples, could unbalance."""
 LEAST_OBSTRUCTION = 1e-9
 VISIBLE = 1e-10
 """A column that the element shrinks to this fraction of the data could hide in the slack."""
@@ -151,8 +153,13 @@ def proves_bounded(point: Point, noise: float) -> bool:
     in trace distance.
     """
     group, total = point.algebra.group, point.shares.sum()
-    if point.objective.is_norm and [type(f) for f in group.factors] == [General, General]:
+    is_matrix = [isinstance(f, General | Diagonal) for f in group.factors] == [True, True]
+    if point.objective.is_norm and is_matrix:
         parts = point.algebra.unpack(point.moment / total)
         distance = sum(np.abs(linalg.eigenvalues(part)).mean() / 2 for part in parts)
         return bool(distance + 4 * noise < 1 / lcm(*group.shape))
-    return bool(point.residual / total + noise < NEARLY_BALANCED)
+    least = 1 / group.dim
+    if not point.objective.radial.quadratic:
+        lightest = min(point.weights.min(), 1) / point.weights.sum()
+        least = min(least, lightest / point.algebra.reach)
+    return bool(point.residual / total + noise < min(NEARLY_BALANCED, GRAIN * least))

@@ -9,7 +9,12 @@ import numpy as np
 from groupmodels.geometry.cloud import MAX_GATHERED_VALUES, Cloud
 from groupmodels.geometry.gaps import Bound, probed_gap, spanning_gap, two_sided_gap
 from groupmodels.geometry.point import Point
-from groupmodels.geometry.stabilizer import flat_directions, spectrum, zero_level
+from groupmodels.geometry.stabilizer import (
+    flat_directions,
+    spectrum,
+    stabilizer_dimension,
+    zero_level,
+)
 from groupmodels.numerics import linalg
 from groupmodels.numerics.linalg import Element
 from groupmodels.problem import Problem
@@ -65,7 +70,9 @@ class Minimum(Certificate):
         if cloud is None:
             return False
         point = cloud.at(problem.objective, self.element)
-        found = spectrum(point, point.noise(cloud.noise) if self.flat else 0.0)
+        noise = point.noise(cloud.noise) if self.flat else 0.0
+        counted = self.flat and point.algebra.is_small(point.stack)
+        found = spectrum(point, noise, stabilizer_dimension(point, noise) if counted else None)
         return bool(
             found
             and (found.flat, found.compact, found.exact) == (self.flat, self.unique, True)

@@ -95,6 +95,23 @@ with threadpoolctl.threadpool_limits(2):
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+def test_a_fit_may_outlive_the_main_thread():
+    script = """
+import threading, numpy as np, groupmodels as gm, threadpoolctl
+def work():
+    threading.main_thread().join()
+    print(gm.fit(np.random.default_rng(0).standard_normal((60_000, 10)), "laplace").n_obs)
+threadpoolctl.threadpool_limits(2)
+threading.Thread(target=work).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"60000"
+
+
+def test_threads_overflow_as_quietly_as_the_caller(rng):
+    with threadpool_limits(2), pytest.raises(ValueError, match="Change their units"):
+        gm.fit(1e200 * rng.standard_normal((60_000, 20)))
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 def test_an_interrupt_stops_the_pass(threads, rng, request):
     # A process that a shell starts in the background ignores SIGINT.

@@ -212,3 +212,15 @@ def test_the_data_sets():
     assert (returns.shape, weeks.shape) == ((3841, 10), (719, 5, 10))
     assert returns.iloc[0, 0] == pytest.approx(100 * np.log(1.4442 / 1.4389))
     assert weeks.sel(week="2015-01-12", weekday="Thu", currency="CHF") == returns["CHF"].min()
+
+
+@pytest.mark.parametrize("model", ["gaussian", "laplace", "student_t"])
+@pytest.mark.parametrize(("fill", "dtype"), [(-9999, "f4"), (1e20, "f8"), (9.96921e36, "f4")])
+def test_the_fill_value_of_constant_cells_does_not_matter(fill, dtype, model, rng):
+    values, band = 0.01 * rng.standard_normal((80, 5, 5)), np.tri(5, k=1, dtype=bool)
+    filled, zeroed = (np.where(band, values, x).astype(dtype) for x in (fill, 0))
+    np.testing.assert_allclose(
+        gm.fit(filled, model).scatter, gm.fit(zeroed, model).scatter, rtol=0, atol=1e-11
+    )
+    report = gm.stability(np.where(np.tri(5), values, fill).astype(dtype), model)
+    assert (report.label, report.stabilizer_dim) == ("semistable", 0)

@@ -1,6 +1,7 @@
 """Data whose class is known by construction or by theorem."""
 
 import contextlib
+import pickle
 
 import numpy as np
 import pytest
@@ -137,3 +138,17 @@ def test_a_small_column_does_not_pass_for_an_empty_one(shape, unit, rng):
     assert report.verify(y * units)
     units[-1] = unit
     assert not report.verify(y * units)
+
+
+def test_a_nearly_split_extension_does_not_pass_for_a_sum(rng):
+    x = np.triu(normal(rng, 30, 3, 3))
+    diagonal = x * np.eye(3)
+    assert not gm.stability(diagonal).verify(diagonal + 1e-8 * (x - diagonal))
+
+
+def test_the_trace_of_an_extension_tends_to_its_capacity(rng):
+    draw = _Draw(rng, "real")
+    shear = np.kron(np.eye(2), [[1, 3], [0, 1]])
+    orbit = gm.Orbit(shear @ draw.extension(draw(9, 2, 2), draw(9, 2, 2)) @ shear)
+    least = pickle.loads(pickle.dumps(orbit)).minimize()
+    assert least.trace[-1] == pytest.approx(least.capacity, rel=1e-3)

@@ -84,3 +84,12 @@ def test_one_more_sample_on_the_line_breaks_the_certificate(rng):
     assert report.bounded
     y[10_000, 1:] = 0
     assert not report.verify(y)
+
+
+def test_one_sample_in_thousands_makes_the_likelihood_unbounded(rng):
+    bounded, turn = np.triu(normal(rng, 3000, 3, 3)), np.array([[3, -4, 0], [4, 3, 0], [0, 0, 5]])
+    unbounded = np.concatenate([bounded, [[[0, 1, 0], [0, 0, 0], [0, 0, 0]]]])
+    good, bad = (turn @ x @ turn.T for x in (bounded, unbounded))
+    assert gm.stability(bad, "laplace", location=0).bounded is False
+    report = gm.stability(good, "laplace", location=0)
+    assert (report.bounded, report.verify(good), report.verify(bad)) == (True, True, False)
