@@ -88,11 +88,13 @@ def best_shear(
     stack: Array,
     keep: Callable[[Array], Array],
     target: Array,
+    cutoff: float = 0.0,
 ) -> tuple[Element, float] | None:
     """Minimise |keep(N v + target)| over the N that raise (``sign`` 1) or lower (-1) weights.
 
     ``stack``, ``target`` and N are in the frames; ``keep`` is an orthogonal projection of raveled
     samples, on the last two axes. Returns N and the minimum, or None if iterations do not find it.
+    A small problem leaves out the directions whose relative singular value is below ``cutoff``.
     """
     masks = [
         sign * np.subtract.outer(w, w) > TIE if frame.ndim == 2 else np.zeros(len(w), bool)
@@ -105,7 +107,7 @@ def best_shear(
             turned = (linalg.adjoint(frame) @ basis @ frame if frame.ndim == 2 else basis) * mask
             bases.append(linalg.orthonormal_rows(turned, TIE))
         matrix = keep(tangent(tuple(bases), stack)).reshape(-1, len(wanted)).T
-        x = np.linalg.lstsq(matrix, wanted, rcond=1e-11)[0]
+        x = np.linalg.lstsq(matrix, wanted, rcond=max(cutoff, 1e-11))[0]
         return combine(tuple(bases), x), float(np.linalg.norm(matrix @ x - wanted))
 
     from scipy.sparse.linalg import LinearOperator, lsqr

@@ -12,7 +12,10 @@ from groupmodels_newton.weights import deepest_weights, steepest_weights
 
 CUTS = (0.3, 0.1, 0.02)
 """An entry counts as zero if its weight exceeds its sample's rate by this share of the range."""
-POLISH_STEPS = 12
+POLISH_STEPS = 60
+SETBACKS = 3
+"""Polishing ends after this many full steps have failed to lower the residual."""
+LARGE_POLISH_STEPS = 12
 LARGE_ATTEMPTS = 8
 """Polishing a large flag takes seconds, so the search gives up after this many."""
 LEAST_SLACK = 1e-13
@@ -100,18 +103,25 @@ class Search:
         yield Escape(self.start.g, flag, None, per_sample, slack=LEAST_SLACK + 3 * self.noise)
 
     def _polish(self, flag: flags.Flag, zeros: Array) -> flags.Flag:
-        """Turn the frames by Gauss-Newton steps until the zeros are exact."""
-        best, least, setbacks = flag, np.inf, 0
-        for _ in range(POLISH_STEPS):
+        """Turn the frames by Gauss-Newton steps until the zeros are exact.
+
+        Near a Jordan block the residual has a flat, curved valley. A full step along it climbs the
+        side, so steps in the well-determined directions alone then return to its floor.
+        """
+        algebra, small = self.start.algebra, self.start.algebra.is_small(self.start.stack)
+        best, least, previous, floor, setbacks = flag, np.inf, np.inf, np.inf, 0
+        for _ in range(POLISH_STEPS if small else LARGE_POLISH_STEPS):
             stack = flag.coordinates(self.start.weighted)
             residual = float(np.linalg.norm(stacks.rows(stack) * zeros))
-            setbacks += residual > 0.7 * least
             if residual < least:
                 best, least = flag, residual
-            if setbacks > 1 or least < self.noise / 3 + LEAST_SLACK / 30:
+            if on_floor := residual > previous / 2 or not small:
+                setbacks, floor = setbacks + (residual > 0.7 * floor), min(floor, residual)
+            if setbacks > (SETBACKS if small else 1) or least < self.noise / 3 + LEAST_SLACK / 30:
                 break
+            previous, cutoff = (np.inf, 0.0) if on_floor else (residual, residual**0.5 / 3)
             shear = flags.best_shear(
-                self.start.algebra, flag, 1, stack, lambda rows: rows * zeros, stack
+                algebra, flag, 1, stack, lambda rows: rows * zeros, stack, cutoff
             )
             if shear is None or max(np.abs(part).max() for part in shear[0]) > 10:
                 break

@@ -152,3 +152,10 @@ def test_the_trace_of_an_extension_tends_to_its_capacity(rng):
     orbit = gm.Orbit(shear @ draw.extension(draw(9, 2, 2), draw(9, 2, 2)) @ shear)
     least = pickle.loads(pickle.dumps(orbit)).minimize()
     assert least.trace[-1] == pytest.approx(least.capacity, rel=1e-3)
+
+
+@pytest.mark.parametrize("seed", [10, 12, 23, 33, 108])
+def test_jordan_blocks_under_a_strong_disguise(seed):
+    for case in cases(seed, 1e3):
+        if case["name"].endswith(("jordan-0^8", "jordan-1^5")):
+            check(case)
