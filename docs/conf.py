@@ -10,7 +10,7 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 
 html_theme = "furo"
 html_show_copyright = False
-myst_heading_anchors = 2
+myst_heading_anchors = 3
 
 # Docstrings put other names in single backticks.
 default_role = "py:obj"
