@@ -41,10 +41,10 @@ class NormMinimization:
 
 def _way_out(escape: Escape) -> list[Element]:
     """Elements along which the norm tends to its infimum, if the certificate gives them."""
-    path = [escape.subgroup(s * 0.75) for s in range(ESCAPE_STEPS)]
+    path = (escape.subgroup(s * 0.75) for s in range(ESCAPE_STEPS))
     if escape.balanced is None:
-        return path
-    return [tuple(map(linalg.product, escape.balanced, g)) for g in path if escape.at_limit]
+        return list(path)
+    return [tuple(map(linalg.product, escape.balanced, g)) for g in path] if escape.at_limit else []
 
 
 class Orbit:
@@ -79,7 +79,7 @@ class Orbit:
         return self.group.action(g, self.data)
 
     def _element(self, g: Any) -> Element:
-        return self.group.identity() if g is None else self.group.split(g)
+        return tuple(map(np.ones, self.group.shape)) if g is None else self.group.split(g)
 
     def norm(self, g: Any = None) -> float:
         """The norm |g . Y^W|."""

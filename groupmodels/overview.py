@@ -63,7 +63,7 @@ def describe_location(fit: PointEstimate) -> str:
 
 def _features(root: Array, labels: Labels, axis: int, relative: bool) -> list[str]:
     names = labels.along(axis)
-    scales = np.abs(root) if root.ndim == 1 else np.sqrt(linalg.abs2(root).sum(axis=1))
+    scales = np.sqrt(linalg.column_squares(root.T))
     if relative:
         scales = scales / np.exp(np.log(scales).mean())
     low, high = (

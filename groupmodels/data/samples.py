@@ -147,6 +147,11 @@ class Samples:
         return self.spread <= CONSTANT**2 * self.noise
 
     @property
+    def variation(self) -> Array:
+        """The `spread`, with exact zeros for the entries that are `constant`."""
+        return np.where(self.constant, 0, self.spread)
+
+    @property
     def _is_rounded(self) -> Array:
         """An entry that always equals the location exactly is a fill value, not a measurement."""
         return self.spread > 0

@@ -7,6 +7,8 @@ import numpy as np
 from groupmodels.numerics.linalg import Array
 
 NODES = 8001
+REACH = 690.0
+"""Beyond this |log t|, t leaves double precision."""
 NEGLIGIBLE = 45
 """Where the log-density is this far below its peak, the rest holds no mass in double precision."""
 
@@ -16,7 +18,7 @@ def distance_law(log_radial: Callable[[Array], Array], dim: int) -> tuple[Array,
 
     This is the trapezoid rule in log t, which converges geometrically for smooth densities.
     """
-    log_t = np.linspace(-690, 690, NODES)
+    log_t = np.linspace(-REACH, REACH, NODES)
     with np.errstate(all="ignore"):
         for _ in range(2):
             density = log_radial(np.exp(log_t)) + dim / 2 * log_t

@@ -1,6 +1,7 @@
 """A family in a given dimension and field: all that a solver sees of it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,10 @@ class Radial:
     def heaviest(self) -> "Radial":
         """With any free parameters of the family set for the heaviest tails."""
         return Radial(self.family.heaviest(self.dim), self.size, self.is_complex)
+
+    def with_parameters(self, values: Mapping[str, float]) -> "Radial":
+        """The same law with these values of the family's parameters."""
+        return replace(self, family=self.family.with_parameters(**values)) if values else self
 
     @property
     def limits(self) -> tuple[float, float]:

@@ -96,7 +96,8 @@ def _objective(outcome: Outcome) -> float:
 def _alternate(
     problem: Problem, g: Element | None, rule: LocationRule, free: Ranges, tolerance: float
 ) -> Outcome:
-    steps = LocationSteps(robust=rule == "robust") if rule in ("joint", "robust") else None
+    origin, robust = problem.samples.location, rule == "robust"
+    steps = LocationSteps(origin, robust=robust) if robust or rule == "joint" else None
     changes: list[float] = []
     n_iter, last = 0, None
     while len(changes) < MAX_ROUNDS:
@@ -130,7 +131,7 @@ def _parameter_step(problem: Problem, g: Element, free: Ranges) -> tuple[Problem
     before: Array = problem.radial.slopes(t)[0]
     for name, bounds in free.items():
         value = best_parameter(problem, g, t, weights, name, bounds)
-        problem = with_family(problem, problem.radial.family.with_parameters(**{name: value}))
+        problem = replace(problem, radial=problem.radial.with_parameters({name: value}))
     scale = problem.objective.best_scale(t, weights, g)
     moved = np.abs(problem.radial.slopes(t * scale)[0] - before).sum() / before.sum()
     return problem, (g[0] * np.sqrt(scale), *g[1:]), abs(scale - 1) + moved

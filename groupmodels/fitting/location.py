@@ -41,9 +41,9 @@ class LocationSteps:
     With the cap, half of the samples share the top weight, so the mean cannot collapse on one.
     """
 
-    def __init__(self, *, robust: bool) -> None:
+    def __init__(self, origin: Array, *, robust: bool) -> None:
         self._robust, self._accelerator, self._previous = robust, Anderson(), np.inf
-        self._origin: Array | None = None
+        self._origin = origin
 
     def take(self, problem: Problem, g: Element) -> tuple[Problem, float]:
         """The problem at the next location, and the whitened size of the step per coordinate."""
@@ -52,7 +52,6 @@ class LocationSteps:
         mass, moved = samples.total(partial(_pulled_sum, problem.radial, g, cap))
         whitened = stacks.act(g, moved / mass).ravel()
         location = samples.location + moved.ravel() / mass
-        origin = self._origin = samples.location if self._origin is None else self._origin
         # A location far from zero cannot move by less than its own rounding.
         squares = linalg.abs2(location) * (moved.ravel() != 0)
         grain = stacks.amplified(g, stacks.view(squares[None], samples.shape))[0]
@@ -61,7 +60,8 @@ class LocationSteps:
             self._accelerator.reset()
         if shift:
             # Combining displacements keeps an entry that never moves exactly in place.
-            location = origin + self._accelerator.extrapolate((location - origin,), whitened)[0]
+            (step,) = self._accelerator.extrapolate((location - self._origin,), whitened)
+            location = self._origin + step
         self._previous = shift
         return replace(problem, samples=samples.moved_to(location)), shift / np.sqrt(samples.size)
 

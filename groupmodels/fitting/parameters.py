@@ -29,7 +29,7 @@ def best_parameter(
     from scipy.optimize import brentq
 
     def at(value: float) -> Problem:
-        return with_family(problem, problem.radial.family.with_parameters(**{name: value}))
+        return replace(problem, radial=problem.radial.with_parameters({name: value}))
 
     @cache
     def score(logarithm: float) -> float:
@@ -38,10 +38,7 @@ def best_parameter(
         return float(weights @ sum(c * radial.log_density(scaled) for c, radial in nearby))
 
     def cost(value: float) -> float:
-        objective = at(value).objective
-        scale = objective.best_scale(t, weights, g)
-        scaled = (g[0] * np.sqrt(scale), *g[1:])
-        return objective.value(t * scale, weights, scaled, problem.group.dim * np.log(scale) / 2)
+        return at(value).objective.profile(t, weights, g)[1]
 
     grid = np.linspace(np.log(bounds[0]), np.log(bounds[1]), GRID + 1).tolist()
     maxima = [

@@ -84,7 +84,7 @@ class Shrinkage:
 def variance_target(problem: Problem) -> Element:
     """The diagonal scatter in the group that is nearest to the data's variances."""
     samples = _without_outliers(problem).samples
-    variances = np.where(samples.constant, 0, samples.spread) / samples.count
+    variances = samples.variation / samples.count
     return fit_variances(problem.group, variances, TARGET_SWEEPS)
 
 
@@ -115,8 +115,7 @@ def _best_strength(dataset: Dataset, question: Question, problem: Problem) -> fl
         )
     # Dealing the samples out by their size makes the folds alike, whatever the order of the rows.
     # Equal rows stay together: a copy in the training set would make a weak prior look good.
-    variances = np.where(samples.constant, 0, samples.spread)
-    t, frequencies = problem.distances(equalize(problem.group, variances, TARGET_SWEEPS))
+    t, frequencies = problem.distances(equalize(problem.group, samples.variation, TARGET_SWEEPS))
     ranks = np.argsort(np.argsort(np.bincount(kinds, t) / np.bincount(kinds)))
     folds = []
     for fold in range(min(FOLDS, len(ranks))):

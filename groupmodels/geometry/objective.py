@@ -81,6 +81,12 @@ class Objective:
             total -= 2 * (self.penalty.toward - self.penalty.back) * log_det
         return total / self.mass
 
+    def profile(self, t: Array, weights: Array, g: Element) -> tuple[float, float]:
+        """The `best_scale`, and the `value` there with log |det g| itself taken as 0."""
+        scale = self.best_scale(t, weights, g)
+        scaled = (g[0] * np.sqrt(scale), *g[1:])
+        return scale, self.value(t * scale, weights, scaled, self.group.dim * np.log(scale) / 2)
+
     @property
     def mass(self) -> float:
         """The number of values in the data, the prior's share included."""

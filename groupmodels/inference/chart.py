@@ -8,7 +8,6 @@ import numpy as np
 
 from groupmodels.estimate import PointEstimate
 from groupmodels.families import Radial
-from groupmodels.inference.information import with_parameters
 from groupmodels.model import GroupModel
 from groupmodels.numerics import linalg
 from groupmodels.numerics.linalg import Array, Element
@@ -112,7 +111,7 @@ class Chart:
         # Where the data hardly bounds a parameter, r is large: exp(r) would overshoot by far.
         ratios = np.exp(np.arcsinh(step[self.runs[RADIAL]][1:]))
         moved = {name: v * float(r) for (name, v), r in zip(self.parameters.items(), ratios)}
-        return with_parameters(self.radial, moved)
+        return self.radial.with_parameters(moved)
 
     def moved(self, step: Array) -> PointEstimate:
         """The parameters that a step leads to."""

@@ -6,7 +6,7 @@ blocks: the location, each factor's shape, and the scale together with the famil
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -18,11 +18,6 @@ PARAMETER_STEP = 1e-3
 """In the logarithm of a parameter: the central difference is then good to about 1e-7."""
 
 
-def with_parameters(radial: Radial, values: Mapping[str, float]) -> Radial:
-    """The same law with other values of the family's parameters."""
-    return replace(radial, family=radial.family.with_parameters(**values))
-
-
 def _slopes(
     function: Callable[[Radial, Mapping[str, float]], Array],
     radial: Radial,
@@ -32,7 +27,7 @@ def _slopes(
 
     def at(name: str, change: float) -> Array:
         values = {**parameters, name: parameters[name] * float(np.exp(change))}
-        return function(with_parameters(radial, values), values)
+        return function(radial.with_parameters(values), values)
 
     step = PARAMETER_STEP
     return [(at(name, step) - at(name, -step)) / (2 * step) for name in parameters]

@@ -11,7 +11,7 @@ from groupmodels.inference.allowance import bounded_bias
 from groupmodels.inference.chart import Chart
 from groupmodels.inference.errors import Errors, FisherErrors
 from groupmodels.inference.estimates import Estimate, Parameters, join, split, tail_of
-from groupmodels.inference.information import Information, with_parameters
+from groupmodels.inference.information import Information
 from groupmodels.inference.requirements import why_no_errors
 from groupmodels.inference.sandwich import SandwichErrors
 from groupmodels.numerics import linalg
@@ -138,7 +138,7 @@ def _parameter(errors: Errors, name: str, variance: float, tail: float) -> Estim
 
     def root_information(at: float) -> float:
         values = {**chart.parameters, name: at}
-        information = Information(with_parameters(chart.radial, values), values)
+        information = Information(chart.radial.with_parameters(values), values)
         return float(information.radial_covariance[position, position] ** -0.5)
 
     low, high = chart.fit.free_parameters[name]

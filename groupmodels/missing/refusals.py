@@ -133,7 +133,7 @@ def _collapse(likelihood: Likelihood, point: Iterate) -> ConvergenceError:
     variances = fit_variances(group, stacks.view(data.variances[None], group.shape))
     with np.errstate(all="ignore"):
         parts = [linalg.product(part, np.sqrt(v)) for part, v in zip(point.g, variances)]
-        gains = [np.atleast_2d(linalg.abs2(part)).sum(axis=0) for part in parts]
+        gains = list(map(linalg.column_squares, parts))
         unevenness = [
             np.log(gain.mean()) - 2 * linalg.log_abs_det(part) / len(part)
             for gain, part in zip(gains, parts)

@@ -89,6 +89,10 @@ def inverse(matrix: Array) -> Array:
         return 1 / matrix
     if matrix.ndim > 2 or not is_lower(matrix):
         return np.linalg.inv(matrix)
+    return _invert_lower(matrix)
+
+
+def _invert_lower(matrix: Array) -> Array:
     result: Array
     result, failed = (lapack.ztrtri if matrix.dtype.kind == "c" else lapack.dtrtri)(matrix, lower=1)
     if failed:
@@ -151,8 +155,7 @@ def inverse_cholesky(scatter: Array) -> Array:
     factor, failed = (lapack.zpotrf if is_complex else lapack.dpotrf)(scatter, lower=1)
     if failed:
         raise np.linalg.LinAlgError("the scatter is not positive definite")
-    result: Array = (lapack.ztrtri if is_complex else lapack.dtrtri)(factor, lower=1)[0]
-    return result
+    return _invert_lower(factor)
 
 
 def triangular(matrix: Array) -> Array:

@@ -4,7 +4,7 @@ The logarithm of each parameter is uniform on its range. Its position in that ra
 is Phi(z) for a standard Gaussian z, so a posterior that leans on an end still has light tails in z.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,6 @@ import pytensor.tensor as pt
 from numpy.polynomial import polynomial
 from scipy import special
 
-from groupmodels.fitting.parameters import with_family
 from groupmodels.numerics.linalg import Array
 from groupmodels.pymc.matrices import Tensor
 from groupmodels.pymc.mode import Mode
@@ -88,9 +87,7 @@ def _value(bounds: tuple[float, float], position: Any) -> Any:
 
 def _profile(mode: Mode, t: Array, weights: Array, name: str, value: float) -> tuple[float, float]:
     """The best ``log_scale`` at a value of the parameter, and the log-posterior there."""
-    family, g = mode.problem.radial.family.with_parameters(**{name: value}), mode.element
-    objective = with_family(mode.problem, family).objective
-    scale = objective.best_scale(t, weights, g)
-    log_scale, scaled = np.log(scale) / 2, (g[0] * np.sqrt(scale), *g[1:])
-    cost = objective.value(t * scale, weights, scaled, objective.group.dim * log_scale)
-    return log_scale, -cost * objective.mass / 2
+    radial = mode.problem.radial.with_parameters({name: value})
+    objective = replace(mode.problem.objective, radial=radial)
+    scale, cost = objective.profile(t, weights, mode.element)
+    return np.log(scale) / 2, -cost * objective.mass / 2

@@ -6,7 +6,6 @@ import numpy as np
 import xarray as xr
 
 from groupmodels.families import Radial
-from groupmodels.inference.information import with_parameters
 from groupmodels.numerics import linalg, stacks
 from groupmodels.numerics.linalg import Array
 from groupmodels.pymc.mode import Mode
@@ -41,8 +40,7 @@ def _runs(
     step = 1 if parameters else max(BLOCK_VALUES // len(mode.values), 1)
     for start in range(0, draws, step):
         values = {name: float(column[start]) for name, column in parameters.items()}
-        law = with_parameters(radial, values) if values else radial
-        yield slice(start, start + step), law
+        yield slice(start, start + step), radial.with_parameters(values)
 
 
 def log_likelihood(mode: Mode, t: Array, log_det: Array, parameters: Mapping[str, Array]) -> Array:

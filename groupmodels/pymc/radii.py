@@ -10,12 +10,9 @@ import numpy as np
 import pytensor.tensor as pt
 
 from groupmodels.families import Family
-from groupmodels.families.quadrature import NEGLIGIBLE, NODES
+from groupmodels.families.quadrature import NEGLIGIBLE, NODES, REACH
 from groupmodels.pymc.density import log_radial
 from groupmodels.pymc.matrices import Tensor
-
-REACH = 690.0
-"""Beyond this |log t|, t leaves double precision."""
 
 
 def radius_quantile(

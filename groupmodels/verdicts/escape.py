@@ -88,10 +88,18 @@ class Escape(Certificate):
         limits = problem.objective.limits if self.per_sample else (0.0, np.inf)
         return flags.slope(*self.rates(problem), limits, problem.samples.size)
 
+    def has_limit(self, problem: Problem) -> bool:
+        """Whether no sample grows or shrinks along the subgroup."""
+        return bool(np.abs(self.rates(problem)[0]).max() <= TIE)
+
     def limit(self, cloud: Cloud) -> Cloud:
-        """What ``element`` Y tends to along the subgroup, if no sample grows or shrinks."""
+        """What ``element`` Y tends to along the subgroup, if it `has_limit`."""
+        return self.restrict(cloud, np.abs(self.flag.grid) < TIE)
+
+    def restrict(self, cloud: Cloud, entries: Array) -> Cloud:
+        """The samples ``element`` Y with only these of their entries in the frames."""
         frames, shape = self.flag.frames, tuple(map(len, self.element))
-        kept = stacks.view((np.abs(self.flag.grid) < TIE)[None], shape)
+        kept = stacks.view(entries[None], shape)
         noise = stacks.act(tuple(map(linalg.abs2, self.basis)), cloud.noise) * kept
         return Cloud(
             stacks.act(frames, stacks.act(self.basis, cloud.stack) * kept),
@@ -113,7 +121,7 @@ class Escape(Certificate):
         cloud = Cloud.gather(problem.samples, problem.radial.quadratic)
         if cloud is None or abs(slope) > TIE:
             return False
-        if self.at_limit and np.abs(self.rates(problem)[0]).max() > TIE:
+        if self.at_limit and not self.has_limit(problem):
             return False
         witness = self.limit(cloud) if self.at_limit else cloud
         point = witness.at(problem.objective, self.balanced)

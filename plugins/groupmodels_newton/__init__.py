@@ -83,9 +83,7 @@ def _posterior_mode(problem: Problem, start: Element | None) -> Solution:
     cloud = Cloud.gather(problem.samples, problem.radial.quadratic)
     if cloud is None:
         return Solution(start, 0, TOO_LARGE)
-    g = start or equalize(
-        problem.group, np.where(problem.samples.constant, 0, problem.samples.spread)
-    )
+    g = start or equalize(problem.group, problem.samples.variation)
     descent, n_iter = (
         Descent(rescaled(problem.objective, g, stacks.act(g, cloud.stack), cloud.weights), None),
         0,
@@ -117,15 +115,10 @@ def _stabilizer_dim(problem: Problem, found: Deficiency) -> int | None:
     cloud = Cloud.gather(problem.samples, quadratic=True)
     if cloud is None or not objective.algebra.is_small(cloud.stack):
         return None
-    kept = stacks.view((escape.flag.grid < 0)[None], group.shape)
-    cleaned = stacks.act(escape.basis, cloud.stack) * kept
-    noise = stacks.act(tuple(map(linalg.abs2, escape.basis)), problem.samples.noise) * kept
-    point = rescaled(
-        objective, escape.element, stacks.act(escape.flag.frames, cleaned), cloud.weights
-    )
-    return stabilizer.stabilizer_dimension(
-        point, np.sqrt(noise.sum() / linalg.squared_norm(cleaned))
-    )
+    kept = escape.restrict(cloud, escape.flag.grid < 0)
+    point = rescaled(objective, escape.element, kept.stack, kept.weights)
+    noise = np.sqrt(kept.noise.sum() / linalg.squared_norm(kept.stack))
+    return stabilizer.stabilizer_dimension(point, noise)
 
 
 def _swamped(problem: Problem) -> Verdict:

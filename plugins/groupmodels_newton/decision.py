@@ -87,8 +87,7 @@ class Decision:
             return None
         if escape.slope(self.problem) < -flags.TIE:
             return self._no_maximum(escape)
-        moves = np.abs(escape.rates(self.problem)[0]).max() > flags.TIE
-        if moves or not escape.leaves_orbit(self.problem, self.cloud):
+        if not (escape.has_limit(self.problem) and escape.leaves_orbit(self.problem, self.cloud)):
             return None
         limit = self._descend_limit(escape)
         if not proves_bounded(limit.point, 2 * limit.noise):

@@ -36,7 +36,7 @@ class Search:
         weights = samples.constant.any() and deepest_weights(group, ~samples.constant.ravel())
         if not weights:
             return None
-        units = equalize(group, np.where(samples.constant, 0, samples.spread), sweeps=3)
+        units = equalize(group, samples.variation, sweeps=3)
         flag = flags.Flag(group.identity(), weights)
         return Escape(units, flag, per_sample=not self.problem.radial.quadratic)
 

@@ -27,7 +27,7 @@ def maximize(problem: Problem, start: Element | None) -> Solution:
     """Maximise the likelihood, or the posterior density relative to the invariant measure."""
     samples, group = problem.samples, problem.group
     batch = samples.take(samples.n_rows)
-    g = start or equalize(group, np.where(samples.constant, 0, samples.spread))
+    g = start or equalize(group, samples.variation)
     chart = Chart(problem, 2 * problem.objective.mass)
     model, n_iter, previous = None, 0, np.inf
     for _ in range(MAX_ROUNDS):
